@@ -1,0 +1,97 @@
+package snapshot
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+)
+
+const maxProbes = 24
+
+// The metrics that describe the agent itself.
+var (
+	BuildInfo = &Metric{
+		Name: "goagent_build_info", Type: TypeGauge, Labels: []string{"version", "goversion"},
+		Help: "The agent's version, and the Go release that built it. Always 1.",
+	}
+	ProbeUp = &Metric{
+		Name: "goagent_probe_up", Type: TypeGauge, Labels: []string{"probe"}, MaxLabelSets: maxProbes,
+		Help: "1 if an enabled probe works, 0 if it failed. The status page gives the reason.",
+	}
+	SnapshotAge = &Metric{
+		Name: "goagent_snapshot_age_seconds", Type: TypeGauge, Labels: []string{"probe"}, MaxLabelSets: maxProbes,
+		Help: "How far a probe's values lag behind the JVM.",
+	}
+	EventsDropped = &Metric{
+		Name: "goagent_events_dropped_total", Type: TypeCounter, Labels: []string{"event"}, MaxLabelSets: maxProbes,
+		Help: "Events lost because a buffer was full. The probe's counters are too low by these.",
+	}
+)
+
+// Board gathers the sources of all probes. Add every source before reading from it.
+type Board struct {
+	// Version is the agent's version.
+	Version string
+	sources []*Source
+}
+
+// Add returns the source of a new probe, which starts Off. Routes names the profiles and documents
+// that the probe serves when it is up.
+func (b *Board) Add(name, summary string, routes ...string) *Source {
+	source := &Source{
+		name: name, summary: summary, routes: routes, state: Off,
+		drops: map[string]func() uint64{}, profiles: map[string]ProfileFunc{}, documents: map[string]DocumentFunc{},
+	}
+	b.sources = append(b.sources, source)
+	return source
+}
+
+// Statuses returns the state of each probe.
+func (b *Board) Statuses() []Status {
+	statuses := make([]Status, len(b.sources))
+	for i, source := range b.sources {
+		statuses[i] = source.Status()
+	}
+	return statuses
+}
+
+// Samples returns every current sample. Those of one metric need not be adjacent.
+func (b *Board) Samples() []Sample {
+	samples := append(make([]Sample, 0, 384), BuildInfo.Of(1, b.Version, runtime.Version()))
+	for _, source := range b.sources {
+		samples = source.appendSamples(samples)
+		switch status := source.Status(); status.State {
+		case Up:
+			samples = append(samples, ProbeUp.Of(1, status.Name), SnapshotAge.Of(status.Age.Seconds(), status.Name))
+		case Down:
+			samples = append(samples, ProbeUp.Of(0, status.Name))
+		case Off:
+		}
+	}
+	return samples
+}
+
+// Profile returns the supplier of a profile. It returns nil for an unknown name, with a *Refusal if
+// the name is known but its probe is not running.
+func (b *Board) Profile(name string) (ProfileFunc, error) {
+	return supplier(b, name, func(s *Source) ProfileFunc { return s.profiles[name] })
+}
+
+// Document is like Profile, for JSON documents.
+func (b *Board) Document(name string) (DocumentFunc, error) {
+	return supplier(b, name, func(s *Source) DocumentFunc { return s.documents[name] })
+}
+
+func supplier[F any](b *Board, route string, pick func(*Source) F) (none F, _ error) {
+	i := slices.IndexFunc(b.sources, func(s *Source) bool { return slices.Contains(s.routes, route) })
+	if i < 0 {
+		return none, nil
+	}
+	source := b.sources[i]
+	source.mutex.Lock()
+	defer source.mutex.Unlock()
+	if source.state != Up {
+		return none, &Refusal{Message: fmt.Sprintf("the %s probe is %s: %s", source.name, source.state, source.reason)}
+	}
+	return pick(source), nil
+}

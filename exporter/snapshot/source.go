@@ -1,0 +1,144 @@
+package snapshot
+
+import (
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+)
+
+// State is where a probe stands.
+type State string
+
+// The states of a probe. An Off probe was not asked for, or has nothing to watch on this JVM.
+const (
+	Off  State = "off"
+	Up   State = "up"
+	Down State = "down"
+)
+
+// Status describes a probe at one moment.
+type Status struct {
+	Name    string
+	Summary string
+	State   State
+	// Reason says why the probe is off or down, or what it lacks while up.
+	Reason string
+	// Age is how far the probe's samples lag behind the JVM.
+	Age time.Duration
+}
+
+// Source is where one probe publishes. It is safe for concurrent use.
+type Source struct {
+	name, summary string
+	routes        []string
+
+	mutex   sync.Mutex
+	state   State
+	reason  string
+	samples []Sample
+	// since is when the samples were last known to be current; zero while they still are.
+	since     time.Time
+	live      func() []Sample
+	drops     map[string]func() uint64
+	profiles  map[string]ProfileFunc
+	documents map[string]DocumentFunc
+}
+
+// SetState records the probe's state and the reason for it.
+func (s *Source) SetState(state State, reason string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.state, s.reason = state, reason
+}
+
+// Publish replaces the probe's samples. The caller must not change them afterwards.
+func (s *Source) Publish(samples []Sample) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.samples = samples
+}
+
+// MarkAgeing makes the samples age from now on, as they do between polls or while events wait.
+func (s *Source) MarkAgeing() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.since = time.Now()
+}
+
+// MarkCurrent says that the samples stay right until the next event.
+func (s *Source) MarkCurrent() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.since = time.Time{}
+}
+
+// PublishLive adds samples that read computes during each scrape. Scrapes may overlap, and read
+// must not call the JVM. If it panics or faults, the probe goes down.
+func (s *Source) PublishLive(read func() []Sample) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.live = read
+}
+
+// CountDrops feeds goagent_events_dropped_total for one kind of event.
+func (s *Source) CountDrops(event string, count func() uint64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.drops[event] = count
+}
+
+// ServeProfile supplies /debug/pprof/NAME.
+func (s *Source) ServeProfile(name string, profile ProfileFunc) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.profiles[name] = profile
+}
+
+// ServeDocument supplies /debug/NAME.
+func (s *Source) ServeDocument(name string, document DocumentFunc) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.documents[name] = document
+}
+
+// Status returns the probe's present state.
+func (s *Source) Status() Status {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	status := Status{Name: s.name, Summary: s.summary, State: s.state, Reason: s.reason}
+	if !s.since.IsZero() {
+		status.Age = time.Since(s.since)
+	}
+	return status
+}
+
+// appendSamples leaves out a probe that is not up: its last values would look current.
+func (s *Source) appendSamples(all []Sample) []Sample {
+	s.mutex.Lock()
+	state, samples, live, drops := s.state, s.samples, s.live, maps.Clone(s.drops)
+	s.mutex.Unlock()
+	if state != Up {
+		return all
+	}
+	all = append(all, samples...)
+	for _, event := range slices.Sorted(maps.Keys(drops)) {
+		all = append(all, EventsDropped.Of(float64(drops[event]()), event))
+	}
+	if live != nil {
+		all = append(all, s.readLive(live)...)
+	}
+	return all
+}
+
+func (s *Source) readLive(read func() []Sample) []Sample {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if failure := recover(); failure != nil {
+			s.SetState(Down, fmt.Sprint("panic: ", failure))
+		}
+	}()
+	return read()
+}

@@ -1,0 +1,169 @@
+// Starts the Go runtime in place of its own constructor, which would read the application's GO*
+// variables and abort the process on a bad one.
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "private.h"
+
+typedef void (*constructor)(int, char **, char **);
+
+// The Go linker exports these two, and places the runtime's constructor between them.
+extern char _cgo_topofstack[], crosscall2[];
+
+bool guest_is_library;
+uintptr_t guest_code_start, guest_code_end;
+
+static const char *failure;
+static struct rlimit file_limit;
+static bool stderr_is_closed;
+static int placeholders[3], placeholder_count;
+
+static const char *const settings[] = {
+    "GOMAXPROCS=2",
+    "GOGC=50",
+    "GOMEMLIMIT=off",
+    "GOTRACEBACK=single",
+    "GODEBUG=disablethp=1,containermaxprocs=0,updatemaxprocs=0",
+};
+static const unsigned long auxiliary_keys[] = {AT_PAGESZ, AT_HWCAP, AT_HWCAP2, AT_SYSINFO_EHDR, AT_SECURE};
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+const char *guest_failure(void) { return failure; }
+
+bool guest_stderr_is_open(void) { return !stderr_is_closed; }
+
+static int find_own_image(struct dl_phdr_info *image, size_t size, void *base) {
+    (void)size;
+    uintptr_t here = (uintptr_t)find_own_image;
+    for (int i = 0; i < image->dlpi_phnum; i++) {
+        uintptr_t start = image->dlpi_addr + image->dlpi_phdr[i].p_vaddr, end = start + image->dlpi_phdr[i].p_memsz;
+        if (image->dlpi_phdr[i].p_type == PT_LOAD && start <= here && here < end) {
+            guest_code_start = start;
+            guest_code_end = end;
+            *(uintptr_t *)base = image->dlpi_addr;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+// An executable has no such constructor, and gets NULL.
+static constructor *find_go_constructor(void) {
+    uintptr_t base = 0, offset = 0, size = 0;
+    dl_iterate_phdr(find_own_image, &base);
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_INIT_ARRAY) offset = entry->d_un.d_ptr;
+        if (entry->d_tag == DT_INIT_ARRAYSZ) size = entry->d_un.d_val;
+    }
+    constructor *list = (constructor *)(base + offset);
+    for (size_t i = 0; i < size / sizeof *list; i++) {
+        if ((uintptr_t)_cgo_topofstack < (uintptr_t)list[i] && (uintptr_t)list[i] < (uintptr_t)crosscall2) return &list[i];
+    }
+    return NULL;
+}
+
+static void do_nothing(int argc, char **argv, char **environment) { (void)argc, (void)argv, (void)environment; }
+
+static bool disarm(constructor *slot) {
+    size_t page_size = getauxval(AT_PAGESZ);
+    void *page = (void *)((uintptr_t)slot & ~(page_size - 1));
+    if (mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0) return false;
+    *slot = do_nothing;
+    mprotect(page, page_size, PROT_READ);
+    return true;
+}
+
+static bool is_overridden(const char *variable) {
+    for (size_t i = 0; i < LENGTH(settings); i++) {
+        if (strncmp(variable, settings[i], strcspn(settings[i], "=") + 1) == 0) return true;
+    }
+    return false;
+}
+
+// Go expects the kernel's layout: arguments, environment and auxiliary vector, back to back.
+static char **private_arguments(int argc, char **argv, char **environment) {
+    size_t variables = 0;
+    while (environment && environment[variables]) variables++;
+    char **block = calloc(argc + variables + LENGTH(settings) + 2 * LENGTH(auxiliary_keys) + 4, sizeof *block);
+    if (!block) return NULL;
+    char **next = (char **)mempcpy(block, argv, argc * sizeof *block) + 1;
+    for (size_t i = 0; i < variables; i++) {
+        if (!is_overridden(environment[i])) *next++ = environment[i];
+    }
+    next = (char **)mempcpy(next, settings, sizeof settings) + 1;
+    for (size_t i = 0; i < LENGTH(auxiliary_keys); i++) {
+        *next++ = (char *)auxiliary_keys[i];
+        *next++ = (char *)getauxval(auxiliary_keys[i]);
+    }
+    return block;
+}
+
+static void release_placeholders(void) {
+    while (placeholder_count > 0) close(placeholders[--placeholder_count]);
+}
+
+// Checks that the runtime will get its descriptors, and keeps it off any of 0 to 2 that are closed.
+static bool check_descriptors(void) {
+    int spare[4];
+    size_t opened = 0;
+    while (opened < LENGTH(spare)) {
+        int descriptor = open("/", O_PATH | O_CLOEXEC);
+        if (descriptor < 0) break;
+        if (descriptor > STDERR_FILENO) {
+            spare[opened++] = descriptor;
+        } else {
+            placeholders[placeholder_count++] = descriptor;
+        }
+    }
+    for (size_t i = 0; i < opened; i++) close(spare[i]);
+    return opened == LENGTH(spare);
+}
+
+__attribute__((constructor(101))) static void start_runtime(int argc, char **argv, char **environment) {
+    constructor *slot = find_go_constructor();
+    if (!slot) return;
+    constructor start = *slot;
+    if (!disarm(slot)) return;
+    guest_is_library = true;
+
+    stderr_is_closed = fcntl(STDERR_FILENO, F_GETFD) < 0;
+    getrlimit(RLIMIT_NOFILE, &file_limit);
+    char **arguments = private_arguments(argc, argv, environment);
+    // Go reserves this much address space at once, and dies if it cannot.
+    size_t reservation = (size_t)3 << 29;
+    void *room = mmap(NULL, reservation, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room != MAP_FAILED) munmap(room, reservation);
+
+    if (!arguments || room == MAP_FAILED) {
+        failure = "the process is out of address space; raise ulimit -v by 1.5 GiB";
+    } else if (!check_descriptors()) {
+        failure = "the process has reached its limit of open files; raise ulimit -n";
+    } else if (!guest_reserve_threads()) {
+        failure = "the process has reached its limit of threads; raise ulimit -u or pids.max";
+        guest_release_threads();
+    }
+    if (failure) {
+        release_placeholders();
+        return;
+    }
+
+    // The runtime gives each of its threads the signal mask that it finds here.
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    start(argc, arguments, arguments + argc + 1);
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+void guest_runtime_started(void) {
+    if (!guest_is_library) return;
+    setrlimit(RLIMIT_NOFILE, &file_limit);
+    release_placeholders();
+}
