@@ -6,7 +6,7 @@
 package guest
 
 /*
-#cgo CFLAGS: -D_GNU_SOURCE -Wall -Wextra
+#cgo CFLAGS: -D_GNU_SOURCE
 #cgo LDFLAGS: -Wl,--wrap=pthread_create -Wl,--wrap=sigaction -Wl,-z,relro
 #include "private.h"
 */
