@@ -1,0 +1,111 @@
+package exporter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// evictionGrace is the time a new connection has to send its request, however fast others arrive.
+	evictionGrace = 50 * time.Millisecond
+	acceptRetry   = 200 * time.Millisecond
+)
+
+// listener keeps at most limit connections. At the limit it evicts one and admits the newcomer:
+// refusing the newcomer would let a client that holds every place lock the scraper out.
+type listener struct {
+	net.Listener
+	limit int
+	log   *logger
+	// handshakes is nil without TLS.
+	handshakes slots
+
+	mutex sync.Mutex
+	open  []*connection
+}
+
+func bind(address string, limit int, usesTLS bool, log *logger) (*listener, error) {
+	network := "tcp"
+	if parsed, err := netip.ParseAddrPort(address); err == nil && parsed.Addr().Is4() {
+		network = "tcp4" // Otherwise 0.0.0.0 would open IPv6 as well.
+	}
+	var config net.ListenConfig
+	config.SetMultipathTCP(false)
+	socket, err := config.Listen(context.Background(), network, address)
+	if err != nil {
+		return nil, err
+	}
+	l := &listener{Listener: socket, limit: limit, log: log}
+	if usesTLS {
+		l.handshakes = make(slots, 1)
+	}
+	return l, nil
+}
+
+// Accept outlasts every error but Close. The usual one is the application reaching its file limit.
+func (l *listener) Accept() (net.Conn, error) {
+	for reported := false; ; reported = true {
+		socket, err := l.Listener.Accept()
+		if err == nil {
+			return l.admit(socket), nil
+		}
+		if errors.Is(err, net.ErrClosed) {
+			return nil, err
+		}
+		if !reported {
+			l.log.printf("new connections wait until this clears: %v", err)
+		}
+		time.Sleep(acceptRetry)
+	}
+}
+
+func (l *listener) admit(socket net.Conn) *connection {
+	for victim := l.victim(); victim != nil; victim = l.victim() {
+		if wait := evictionGrace - time.Since(victim.accepted); wait > 0 {
+			time.Sleep(wait)
+			continue
+		}
+		l.log.printf("%d connections are open, which is the limit: closing one from %s", l.limit, victim.peer)
+		_ = victim.Close()
+	}
+	c := newConnection(socket, l)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.open = append(l.open, c)
+	return c
+}
+
+// victim returns nil while there is room. Otherwise it picks, from the host with the most
+// connections, the one that has gone longest without taking a response.
+func (l *listener) victim() *connection {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if len(l.open) < l.limit {
+		return nil
+	}
+	held := map[netip.Addr]int{}
+	for _, c := range l.open {
+		held[c.peer]++
+	}
+	weight := func(c *connection) int {
+		if c.protected.Load() {
+			return 0
+		}
+		return held[c.peer]
+	}
+	return slices.MaxFunc(l.open, func(a, b *connection) int {
+		return cmp.Or(cmp.Compare(weight(a), weight(b)), b.lastProgress().Compare(a.lastProgress()))
+	})
+}
+
+func (l *listener) forget(c *connection) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.open = slices.DeleteFunc(l.open, func(other *connection) bool { return other == c })
+}

@@ -1,0 +1,98 @@
+package exporter
+
+import (
+	"bytes"
+	"fmt"
+	"hash/fnv"
+	"math"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/goagent/goagent/exporter/snapshot"
+)
+
+// pprofBuilder gives each function and location of a profile its sequential id.
+type pprofBuilder struct {
+	result    *profile.Profile
+	functions map[snapshot.Frame]*profile.Function
+	locations map[snapshot.Frame]*profile.Location
+}
+
+// encodeProfile returns a profile in pprof's gzipped format.
+func encodeProfile(source *snapshot.Profile) ([]byte, error) {
+	result := &profile.Profile{
+		DefaultSampleType: source.DefaultSampleType,
+		PeriodType:        &profile.ValueType{Type: source.PeriodType.Type, Unit: source.PeriodType.Unit},
+		Period:            source.Period,
+		DurationNanos:     source.Duration.Nanoseconds(),
+		// The flags keep pprof from looking for a binary to take symbols from.
+		Mapping: []*profile.Mapping{{ID: 1, Limit: math.MaxInt64, HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true}},
+	}
+	if !source.Start.IsZero() {
+		result.TimeNanos = source.Start.UnixNano()
+	}
+	for _, comment := range source.Comments {
+		result.Comments = append(result.Comments, cleanText(comment))
+	}
+	for _, column := range source.SampleTypes {
+		result.SampleType = append(result.SampleType, &profile.ValueType{Type: column.Type, Unit: column.Unit})
+	}
+	builder := pprofBuilder{
+		result: result, functions: map[snapshot.Frame]*profile.Function{}, locations: map[snapshot.Frame]*profile.Location{},
+	}
+	for _, sample := range source.Samples {
+		result.Sample = append(result.Sample, builder.sample(sample))
+	}
+	if err := result.CheckValid(); err != nil {
+		return nil, fmt.Errorf("the probe gave an invalid profile: %w", err)
+	}
+	var encoded bytes.Buffer
+	err := result.Write(&encoded)
+	return encoded.Bytes(), err
+}
+
+func (b *pprofBuilder) sample(source snapshot.ProfileSample) *profile.Sample {
+	sample := &profile.Sample{Value: source.Values, Location: make([]*profile.Location, len(source.Stack))}
+	for i, frame := range source.Stack {
+		sample.Location[i] = b.location(frame)
+	}
+	if len(source.Labels) > 0 {
+		sample.Label = make(map[string][]string, len(source.Labels))
+		for key, value := range source.Labels {
+			sample.Label[cleanText(key)] = []string{cleanText(value)}
+		}
+	}
+	return sample
+}
+
+func (b *pprofBuilder) location(frame snapshot.Frame) *profile.Location {
+	location := b.locations[frame]
+	if location == nil {
+		location = &profile.Location{
+			ID: uint64(len(b.locations) + 1), Mapping: b.result.Mapping[0], Address: addressOf(frame),
+			Line: []profile.Line{{Function: b.function(frame), Line: int64(max(frame.Line, 0))}},
+		}
+		b.locations[frame] = location
+		b.result.Location = append(b.result.Location, location)
+	}
+	return location
+}
+
+func (b *pprofBuilder) function(frame snapshot.Frame) *profile.Function {
+	frame.Line = 0
+	function := b.functions[frame]
+	if function == nil {
+		// Given a SystemName equal to the name, pprof would "demangle" Foo.<init> to "Foo.".
+		function = &profile.Function{ID: uint64(len(b.functions) + 1), Name: cleanText(frame.Function), Filename: cleanText(frame.File)}
+		b.functions[frame] = function
+		b.result.Function = append(b.result.Function, function)
+	}
+	return function
+}
+
+// addressOf is the same for a frame in every profile: Alloy matches samples by address to compute deltas.
+func addressOf(frame snapshot.Frame) uint64 {
+	hash := fnv.New64a()
+	_, _ = fmt.Fprintf(hash, "%s\x00%s\x00%d", frame.Function, frame.File, frame.Line)
+	return hash.Sum64()%(math.MaxInt64-1) + 1
+}
