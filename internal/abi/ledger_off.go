@@ -1,0 +1,5 @@
+//go:build !ledger
+
+package abi
+
+func note(string, int) {}
