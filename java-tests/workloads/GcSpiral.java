@@ -1,0 +1,32 @@
+/** Fills the heap with live objects, then allocates until killed. Flags: -Xmx256m -XX:+UseSerialGC. */
+public class GcSpiral {
+    static final class Node {
+        final Node next;
+
+        Node(Node next) {
+            this.next = next;
+        }
+    }
+
+    static Node live;
+    static volatile Object garbage;
+
+    public static void main(String[] args) {
+        byte[] room = new byte[1 << 20];
+        garbage = room;
+        room = null;
+        try {
+            while (true) live = new Node(live);
+        } catch (OutOfMemoryError full) {
+            garbage = null;
+        }
+        System.out.println("ready");
+        while (true) {
+            try {
+                garbage = new byte[64 << 10];
+            } catch (OutOfMemoryError again) {
+                garbage = null;
+            }
+        }
+    }
+}

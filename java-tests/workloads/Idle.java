@@ -1,0 +1,7 @@
+/** Does nothing until standard input closes. */
+public class Idle {
+    public static void main(String[] args) throws Exception {
+        System.out.println("ready");
+        Incident.done();
+    }
+}
