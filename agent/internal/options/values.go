@@ -1,0 +1,79 @@
+package options
+
+import (
+	"errors"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func parseSwitch(value string) (bool, error) {
+	switch keyword(value) {
+	case "true", "yes", "y", "on", "1":
+		return true, nil
+	case "false", "no", "n", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("use true or false")
+}
+
+func parseDuration(value string) (time.Duration, error) {
+	value = strings.ReplaceAll(strings.ToLower(value), " ", "")
+	duration, err := time.ParseDuration(value)
+	if err != nil {
+		return 0, errors.New("give a number and a unit, such as 500ms or 15s")
+	}
+	if duration < 100*time.Millisecond || duration > time.Hour {
+		return 0, errors.New("use 100ms to 1h")
+	}
+	return duration, nil
+}
+
+func parseAddress(value string) (string, error) {
+	if keyword(value) == "off" {
+		return "", nil
+	}
+	value = strings.TrimSuffix(strings.TrimPrefix(value, "http://"), "/")
+	if !strings.Contains(value, ":") {
+		value = "127.0.0.1:" + value
+	}
+	host, port, err := net.SplitHostPort(value)
+	if err != nil {
+		return "", errors.New("write PORT, HOST:PORT, [IPV6]:PORT or off")
+	}
+	number, err := strconv.ParseUint(strings.TrimSpace(port), 10, 16)
+	if err != nil {
+		return "", errors.New("write PORT, HOST:PORT or off, with a port from 0 to 65535")
+	}
+	return net.JoinHostPort(strings.TrimSpace(host), strconv.FormatUint(number, 10)), nil
+}
+
+// splitExporterConfig takes apart the JMX exporter's [HOST:]PORT:FILE.
+func splitExporterConfig(item string) (address, config string) {
+	if _, err := parseAddress(item); err != nil {
+		if i := strings.LastIndexByte(item, ':'); i > 0 && strings.ContainsAny(item[i:], "./") {
+			return item[:i], item[i+1:]
+		}
+	}
+	return item, ""
+}
+
+func parseLog(value string) (string, error) {
+	switch keyword(value) {
+	case "stderr", "/dev/stderr":
+		return "", nil
+	case "stdout", "/dev/stdout":
+		return "", errors.New("the agent never writes to stdout; give a file, or stderr")
+	}
+	return expandPath(value), nil
+}
+
+func expandPath(path string) string {
+	// No shell expands a tilde in the middle of -agentpath.
+	if home := os.Getenv("HOME"); home != "" && strings.HasPrefix(path, "~/") {
+		path = home + path[1:]
+	}
+	return strings.NewReplacer("%%", "%", "%p", strconv.Itoa(os.Getpid())).Replace(path)
+}
