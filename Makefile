@@ -1,0 +1,34 @@
+# `make run` shows the agent at work, and `make test` tests it.
+GO ?= go
+BUILD ?= build
+MODULE := github.com/goagent/goagent
+VERSION ?= $(shell scripts/version)
+
+# netgo and osusergo keep glibc's resolver, and the libraries that it loads, out of the JVM.
+GO_BUILD = $(GO) build -trimpath -buildvcs=false -tags netgo,osusergo
+LINK_FLAGS = -s -w -buildid= -X $(MODULE)/internal/version.stamped=$(VERSION)
+EXPORTS = -Wl,--version-script=$(CURDIR)/agent/libgoagent/exports.map
+
+.PHONY: all library command run test test-go clean need-go need-cc need-jdk
+
+all: library command
+
+# Go's own cache knows what is out of date, so these always ask it.
+library: need-go need-cc
+	CGO_ENABLED=1 $(GO_BUILD) -buildmode=c-shared -ldflags '$(LINK_FLAGS) -extldflags "$(EXPORTS)"' -o $(BUILD)/libgoagent.so ./agent/libgoagent
+	@rm -f $(BUILD)/libgoagent.h
+
+command: need-go
+	@test ! -d agent/goagent || CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
+
+clean:
+	rm -rf $(BUILD) dist
+
+need-go:
+	@command -v $(GO) >/dev/null || { echo "Go is missing: install Go 1.26 or later, from https://go.dev/dl" >&2; exit 1; }
+need-cc:
+	@command -v $(firstword $(CC)) >/dev/null || { echo "A C compiler ($(CC)) is missing: install gcc or clang" >&2; exit 1; }
+need-jdk:
+	@command -v "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)javac" >/dev/null || { echo "A JDK (javac) is missing: install JDK 8 or later, or set JAVA_HOME" >&2; exit 1; }
+
+-include java-tests/java.mk

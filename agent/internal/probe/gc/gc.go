@@ -1,0 +1,98 @@
+// Package gc counts garbage collection pauses and exhausted resources.
+package gc
+
+import (
+	"context"
+	"time"
+
+	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jvmti"
+)
+
+var (
+	pauseSeconds = &snapshot.Metric{
+		Name: "jvm_gc_pause_seconds", Type: snapshot.TypeHistogram,
+		Help: "Stop-the-world pauses of the garbage collector, without the time taken to stop the threads.",
+	}
+	exhausted = &snapshot.Metric{
+		Name: "jvm_resource_exhausted_total", Type: snapshot.TypeCounter, Labels: []string{"resource"}, MaxLabelSets: len(resources),
+		Help: "Times that the JVM ran out of heap, metaspace, threads or other memory.",
+	}
+)
+
+var resources = [...]string{"heap", "metaspace", "threads", "other"}
+
+// Probe never calls the JVM, so it keeps counting through a spiral of collections.
+var Probe = &probe.Probe{
+	Name: "gc", Summary: "Garbage collection pauses, and running out of heap, metaspace or threads.",
+	Default: true, NeedsJVMTI: true, Metrics: []*snapshot.Metric{pauseSeconds, exhausted}, Start: start,
+}
+
+func start(c *probe.Context) error {
+	env, err := c.NewEnv(jvmti.CanGenerateGarbageCollectionEvents |
+		jvmti.CanGenerateResourceExhaustionHeapEvents | jvmti.CanGenerateResourceExhaustionThreadsEvents)
+	if err != nil {
+		return err
+	}
+	wanted := []jvmti.Event{jvmti.EventGarbageCollectionStart, jvmti.EventGarbageCollectionFinish, jvmti.EventResourceExhausted}
+	events, err := capture.NewEvents(env, capture.Options{Size: 128 << 10}, wanted...)
+	if err != nil {
+		return err
+	}
+	c.CountDrops("gc", events.Dropped)
+	c.Go(func(ctx context.Context) error {
+		var state counts
+		return c.Consume(ctx, events.Ring, func() ([]snapshot.Sample, error) {
+			events.Drain(0, func(record *capture.Record) { state.add(record, events.Dropped()) })
+			return state.samples(), nil
+		})
+	})
+	return env.EnableEvents(wanted...)
+}
+
+type counts struct {
+	pauses     snapshot.Histogram
+	pauseStart time.Duration
+	dropped    uint64
+	exhausted  map[string]float64
+}
+
+func (s *counts) add(record *capture.Record, dropped uint64) {
+	switch record.Event {
+	case jvmti.EventGarbageCollectionStart:
+		s.pauseStart = record.Time
+	case jvmti.EventGarbageCollectionFinish:
+		// After a drop, the start may belong to an earlier pause.
+		if s.pauseStart != 0 && dropped == s.dropped {
+			s.pauses.Observe(record.Time - s.pauseStart)
+		}
+		s.pauseStart, s.dropped = 0, dropped
+	default:
+		if s.exhausted == nil {
+			s.exhausted = map[string]float64{}
+		}
+		s.exhausted[resource(record)]++
+	}
+}
+
+func resource(record *capture.Record) string {
+	switch flags := jvmti.Exhaustion(record.Value); {
+	case flags&jvmti.ExhaustedThreads != 0:
+		return "threads"
+	case flags&jvmti.ExhaustedJavaHeap != 0:
+		return "heap"
+	case record.Text == "Metaspace" || record.Text == "Compressed class space":
+		return "metaspace"
+	}
+	return "other"
+}
+
+func (s *counts) samples() []snapshot.Sample {
+	samples := []snapshot.Sample{pauseSeconds.OfHistogram(&s.pauses)}
+	for _, name := range resources {
+		samples = append(samples, exhausted.Of(s.exhausted[name], name))
+	}
+	return samples
+}

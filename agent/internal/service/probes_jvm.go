@@ -1,0 +1,5 @@
+package service
+
+import "github.com/goagent/goagent/agent/internal/probe"
+
+var jvmProbes = []*probe.Probe{}

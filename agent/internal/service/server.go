@@ -1,0 +1,92 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/goagent/goagent/agent"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter"
+	"github.com/goagent/goagent/exporter/snapshot"
+)
+
+// firstPollPatience is how long early scrapes queue, so that they do not lack the polled metrics.
+const firstPollPatience = 500 * time.Millisecond
+
+// GoRuntime only marks the wish; the exporter collects these metrics.
+var GoRuntime = &probe.Probe{
+	Name: "go", Summary: "The agent's own Go runtime, as go_* metrics.",
+	Start: func(*probe.Context) error { return nil },
+}
+
+// server holds nil if the agent serves nothing.
+type server struct{ *exporter.Server }
+
+func (r *run) listen(board *snapshot.Board) server {
+	o := r.options
+	if o.Listen == "" {
+		return server{}
+	}
+	listening, err := exporter.Listen(exporter.Config{
+		Address: o.Listen, WebConfig: o.WebConfig, Board: board, StallThreshold: o.StallThreshold,
+		GoMetrics: o.Probes[GoRuntime.Name], Log: func(message string) { r.log.Warn(message) },
+	})
+	if err != nil {
+		r.complain(fmt.Errorf("nothing is served: %w%s", err, remedy(err)))
+		return server{}
+	}
+	r.status.URL = listening.URL()
+	if o.AddressFile != "" {
+		if err := writeAddress(o.AddressFile, listening.Address()); err != nil {
+			r.complain(fmt.Errorf("cannot write address-file=%s: %w; give a file in a writable directory", o.AddressFile, err))
+		}
+	}
+	return server{listening}
+}
+
+func remedy(err error) string {
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return "; give another port with listen=, or listen=0 with address-file= for a free one"
+	case errors.Is(err, syscall.EACCES):
+		return "; check the file's permissions, or give a port above 1023"
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return "; give one of this machine's addresses in listen="
+	}
+	return ""
+}
+
+func writeAddress(path, address string) error {
+	// O_NONBLOCK: a FIFO without a reader would block the JVM's start.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(address + "\n")
+	return errors.Join(err, file.Close())
+}
+
+func (s server) serve(r *run, firstPoll <-chan struct{}) {
+	if s.Server == nil {
+		return
+	}
+	r.log.Info("serving " + s.URL() + "/metrics")
+	go func() {
+		select {
+		case <-firstPoll:
+		case <-time.After(firstPollPatience):
+		}
+		if err := agent.Protect(s.Serve); err != nil {
+			r.log.Error("the server stopped: " + err.Error())
+		}
+	}()
+}
+
+func (s server) close() {
+	if s.Server != nil {
+		s.Close()
+	}
+}

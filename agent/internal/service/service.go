@@ -1,0 +1,137 @@
+// Package service is the shipped agent: it reads the options, and wires the probes to the exporter.
+package service
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+
+	"github.com/goagent/goagent/agent"
+	"github.com/goagent/goagent/agent/internal/logging"
+	"github.com/goagent/goagent/agent/internal/options"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/internal/beacon"
+	"github.com/goagent/goagent/internal/version"
+	"github.com/goagent/goagent/jni"
+)
+
+// Service runs a set of probes, once in the life of a JVM.
+type Service struct {
+	Probes []*probe.Probe
+
+	running atomic.Bool
+	beacon  beacon.Beacon
+}
+
+// Load is the function to give to agent.Register.
+func (s *Service) Load(a *agent.Agent) error {
+	names := make([]string, len(s.Probes))
+	for i, p := range s.Probes {
+		names[i] = p.Name
+	}
+	o, err := options.Parse(a.Options, names)
+	if o.Help {
+		agent.WriteStderr([]byte(help(s.Probes)))
+		return nil
+	}
+	log, logErr := logging.New(o.Log, o.LogLevel)
+	defer func() { _ = log.Sync() }()
+	if !s.running.CompareAndSwap(false, true) {
+		log.Warn("the agent is loaded already, so this load and its options are ignored")
+		if o.Strict && !a.Attached {
+			return agent.ErrReported
+		}
+		return nil
+	}
+	a.OnError = func(err error) { log.Error(err.Error()) }
+
+	run := &run{agent: a, options: o, log: log, status: beacon.Status{Version: version.String()}}
+	if logErr != nil {
+		run.complain(logErr)
+	}
+	if err == nil {
+		err = agent.Protect(func() error { return run.start(s.Probes) })
+	}
+	if err != nil && !errors.Is(err, agent.ErrReported) {
+		// Going on without the option could do harm: a mistyped web-config= would open a listener to all.
+		run.complain(fmt.Errorf("the agent is off: %w", err))
+	}
+	run.status.Running = err == nil
+	s.running.Store(run.status.Running || run.probesStarted)
+	if err := s.beacon.Publish(run.status); err != nil {
+		log.Debug("goagent ps will not see this agent: " + err.Error())
+	}
+	if err != nil && (o.Strict || a.Attached) {
+		return agent.ErrReported
+	}
+	a.OnExit(func(jni.Env) error { return log.Sync() })
+	return nil
+}
+
+type run struct {
+	agent         *agent.Agent
+	options       *options.Options
+	log           *zap.Logger
+	status        beacon.Status
+	probesStarted bool
+}
+
+func (r *run) complain(err error) {
+	r.log.Error(err.Error())
+	r.status.Problems = append(r.status.Problems, err.Error())
+}
+
+func (r *run) start(probes []*probe.Probe) error {
+	if r.options.IgnoredConfig != "" {
+		r.log.Warn(fmt.Sprintf("%s is ignored: goagent exports the JVM's own metrics; application MBeans and their rules are not exported",
+			r.options.IgnoredConfig))
+	}
+	board := &snapshot.Board{Version: r.status.Version}
+	server := r.listen(board)
+	abandon := func(err error) error {
+		server.close()
+		r.status.URL = ""
+		return err
+	}
+	// An attach that cannot listen starts nothing, so that it can be tried again with another port.
+	if r.status.Problems != nil && (r.options.Strict || r.agent.Attached && r.status.URL == "") {
+		return abandon(agent.ErrReported)
+	}
+
+	host, err := probe.NewHost(r.agent, r.options)
+	if err != nil {
+		return abandon(err)
+	}
+	r.probesStarted = true
+	r.status.Problems = append(r.status.Problems, host.Start(probes, board, r.log)...)
+	if r.status.Problems != nil && r.options.Strict && !r.agent.Attached {
+		return abandon(agent.ErrReported)
+	}
+	server.serve(r, host.FirstPoll())
+	return nil
+}
+
+func help(probes []*probe.Probe) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "goagent %s\n\njava -agentpath:libgoagent.so=OPTION,OPTION ...\n\nOptions (%%p in a path is the process id):\n", version.String())
+	for _, option := range options.Table {
+		fmt.Fprintf(&text, "  %-25s %s", option.Usage(), option.Help)
+		if option.Default != "" {
+			fmt.Fprintf(&text, " Default: %s", option.Default)
+		}
+		text.WriteByte('\n')
+	}
+	text.WriteString("\nProbes:\n")
+	for _, p := range probes {
+		state := snapshot.Off
+		if p.Default {
+			state = "on"
+		}
+		fmt.Fprintf(&text, "  %-12s %-4s %s\n", p.Name, state, p.Summary)
+	}
+	return text.String()
+}

@@ -1,0 +1,114 @@
+package stacks
+
+import (
+	"cmp"
+	"encoding/binary"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"sync"
+	"unique"
+
+	"github.com/goagent/goagent/exporter/snapshot"
+)
+
+// Stack is a resolved stack with a profile's labels, in a compact form. Make one with Intern.
+type Stack struct {
+	hash   uint64
+	frames []unique.Handle[snapshot.Frame]
+	labels []string
+}
+
+var seed = maphash.MakeSeed()
+
+// Intern returns frames, innermost first, as a Stack. Labels are written name, value, name, value.
+func Intern(frames []snapshot.Frame, labels ...string) *Stack {
+	stack := &Stack{frames: make([]unique.Handle[snapshot.Frame], len(frames)), labels: labels}
+	var hash maphash.Hash
+	hash.SetSeed(seed)
+	for i, frame := range frames {
+		stack.frames[i] = unique.Make(frame)
+		_, _ = hash.WriteString(frame.Function)
+		_, _ = hash.Write(binary.LittleEndian.AppendUint32(make([]byte, 0, 4), uint32(frame.Line)))
+	}
+	for _, label := range labels {
+		_, _ = hash.WriteString(label)
+		_ = hash.WriteByte(0)
+	}
+	stack.hash = hash.Sum64()
+	return stack
+}
+
+// Same tells whether two stacks have the same frames and labels.
+func (s *Stack) Same(other *Stack) bool {
+	return s.hash == other.hash
+}
+
+// Table keeps a count and an amount for each stack. It is safe for concurrent use.
+//
+// When it is full, the half with the smallest amounts is folded into one stack named other, so the
+// totals stay right and a late offender finds room.
+type Table struct {
+	mutex sync.Mutex
+	limit int
+	rows  map[uint64]*row
+	other row
+}
+
+type row struct {
+	stack         *Stack
+	count, amount int64
+}
+
+// NewTable returns a table of at most limit stacks.
+func NewTable(limit int) *Table {
+	return &Table{limit: limit, rows: map[uint64]*row{}}
+}
+
+// Add adds to a stack's totals.
+func (t *Table) Add(stack *Stack, count, amount int64) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	found := t.rows[stack.hash]
+	if found == nil {
+		if len(t.rows) >= t.limit {
+			t.fold()
+		}
+		found = &row{stack: stack}
+		t.rows[stack.hash] = found
+	}
+	found.count += count
+	found.amount += amount
+}
+
+func (t *Table) fold() {
+	rows := slices.SortedFunc(maps.Values(t.rows), func(a, b *row) int { return cmp.Compare(a.amount, b.amount) })
+	for _, small := range rows[:(len(rows)+1)/2] {
+		t.other.count += small.count
+		t.other.amount += small.amount
+		delete(t.rows, small.stack.hash)
+	}
+}
+
+// Samples returns each stack with the values count and amount.
+func (t *Table) Samples() []snapshot.ProfileSample {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	samples := make([]snapshot.ProfileSample, 0, len(t.rows)+1)
+	for _, row := range t.rows {
+		sample := snapshot.ProfileSample{Values: []int64{row.count, row.amount}, Labels: map[string]string{}}
+		for _, frame := range row.stack.frames {
+			sample.Stack = append(sample.Stack, frame.Value())
+		}
+		for pair := range slices.Chunk(row.stack.labels, 2) {
+			sample.Labels[pair[0]] = pair[1]
+		}
+		samples = append(samples, sample)
+	}
+	if t.other != (row{}) {
+		samples = append(samples, snapshot.ProfileSample{
+			Stack: []snapshot.Frame{{Function: snapshot.Other}}, Values: []int64{t.other.count, t.other.amount},
+		})
+	}
+	return samples
+}

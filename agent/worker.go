@@ -1,0 +1,65 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/goagent/goagent/jni"
+)
+
+// exitPatience bounds the wait for workers, so that a stuck one cannot keep the JVM alive.
+const exitPatience = 250 * time.Millisecond
+
+// Go runs work as a daemon Java thread, once Java code can run. An error or panic goes to OnError.
+//
+// Work should return promptly when ctx ends, which is when the JVM exits: the JVM waits up to a
+// quarter of a second for that, and HotSpot adds 300 ms for a thread that is still attached.
+func (a *Agent) Go(name string, work func(ctx context.Context, env jni.Env) error) {
+	go func() {
+		select {
+		case <-a.live:
+		case <-a.ctx.Done():
+			return
+		}
+		if !a.workers.add() {
+			return
+		}
+		defer a.workers.group.Done()
+		a.run(func() error {
+			return a.VM.Attach(jni.AttachOptions{Name: name, Daemon: true, Group: a.threadGroup}, func(env jni.Env) error {
+				return work(a.ctx, env)
+			})
+		})
+	}()
+}
+
+type workers struct {
+	mutex  sync.Mutex
+	closed bool
+	group  sync.WaitGroup
+}
+
+func (w *workers) add() bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if !w.closed {
+		w.group.Add(1)
+	}
+	return !w.closed
+}
+
+func (w *workers) wait() {
+	w.mutex.Lock()
+	w.closed = true
+	w.mutex.Unlock()
+	finished := make(chan struct{})
+	go func() {
+		w.group.Wait()
+		close(finished)
+	}()
+	select {
+	case <-finished:
+	case <-time.After(exitPatience):
+	}
+}
