@@ -8,12 +8,14 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/exporter-toolkit/web"
 	"go.yaml.in/yaml/v2"
+	"golang.org/x/crypto/bcrypt"
 )
 
 const (
@@ -49,13 +51,32 @@ func loadWebConfig(path string, log *logger) (*webConfig, error) {
 		path: path, usesTLS: config.TLSConfig.IsEnabled(), hasUsers: len(config.Users) > 0, log: log,
 		usual: make(slots, 1), unproven: make(slots, 1),
 	}
-	if !c.usesTLS && !c.hasUsers && len(config.HTTPConfig.Header) == 0 && config.RateLimiterConfig.Interval == 0 {
-		return nil, errors.New("it turns nothing on: add tls_server_config or basic_auth_users, or drop the option")
+	if err := checkIntent(config); err != nil {
+		return nil, err
 	}
 	if err := web.Validate(path); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// checkIntent refuses files that the toolkit would serve more openly than their author meant, or
+// refuse without saying where.
+func checkIntent(config *web.Config) error {
+	for user, hash := range config.Users {
+		if _, err := bcrypt.Cost([]byte(hash)); err != nil {
+			return fmt.Errorf("the password of %q is not a bcrypt hash: make one with htpasswd -nBC 10 USER", user)
+		}
+	}
+	switch {
+	case config.TLSConfig.IsEnabled():
+		return nil
+	case !reflect.ValueOf(config.TLSConfig).IsZero():
+		return errors.New("tls_server_config has no cert_file and key_file")
+	case len(config.Users) == 0 && len(config.HTTPConfig.Header) == 0 && config.RateLimiterConfig.Interval == 0:
+		return errors.New("it turns nothing on: add tls_server_config or basic_auth_users, or drop the option")
+	}
+	return nil
 }
 
 func readWebConfig(path string) (*web.Config, error) {
