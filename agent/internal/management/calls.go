@@ -1,0 +1,101 @@
+package management
+
+import "github.com/goagent/goagent/jni"
+
+// Calls keeps a run of JNI calls short. After the first failure each call does nothing and returns
+// zero, so check Err once, at the end.
+type Calls struct {
+	Env jni.Env
+	Err error
+}
+
+// Try runs call unless an earlier one failed.
+func Try[T any](c *Calls, call func() (T, error)) (result T) {
+	if c.Err == nil {
+		result, c.Err = call()
+	}
+	return result
+}
+
+// Class loads and initialises a class. The reference is local.
+func (c *Calls) Class(name string) jni.Class {
+	return Try(c, func() (jni.Class, error) { return c.Env.FindClass(name) })
+}
+
+// Method finds an instance method.
+func (c *Calls) Method(class jni.Class, name, signature string) jni.MethodID {
+	return Try(c, func() (jni.MethodID, error) { return c.Env.GetMethodID(class, name, signature) })
+}
+
+// StaticMethod finds a static method.
+func (c *Calls) StaticMethod(class jni.Class, name, signature string) jni.MethodID {
+	return Try(c, func() (jni.MethodID, error) { return c.Env.GetStaticMethodID(class, name, signature) })
+}
+
+// Field finds an instance field.
+func (c *Calls) Field(class jni.Class, name, signature string) jni.FieldID {
+	return Try(c, func() (jni.FieldID, error) { return c.Env.GetFieldID(class, name, signature) })
+}
+
+// StaticField finds a static field.
+func (c *Calls) StaticField(class jni.Class, name, signature string) jni.FieldID {
+	return Try(c, func() (jni.FieldID, error) { return c.Env.GetStaticFieldID(class, name, signature) })
+}
+
+// String makes a Java string, as an argument.
+func (c *Calls) String(text string) jni.Value {
+	return jni.Ref(Try(c, func() (jni.String, error) { return c.Env.NewString(text) }))
+}
+
+// Text copies a Java string. Null gives "".
+func (c *Calls) Text(text jni.String) string {
+	if text == 0 {
+		return ""
+	}
+	return Try(c, func() (string, error) { return c.Env.GoString(text) })
+}
+
+// Elements returns a local reference to each element of an array. Null gives none.
+func (c *Calls) Elements(array jni.ObjectArray) []jni.Object {
+	if array == 0 {
+		return nil
+	}
+	elements := make([]jni.Object, Try(c, func() (int, error) { return c.Env.GetArrayLength(jni.Object(array)) }))
+	if c.Err == nil {
+		c.Err = c.Env.EnsureLocalCapacity(withHeadroom(len(elements)))
+	}
+	for i := range elements {
+		elements[i] = Try(c, func() (jni.Object, error) { return c.Env.GetObjectArrayElement(array, i) })
+	}
+	return elements
+}
+
+// withHeadroom stays within what HotSpot accepts. Frames grow as needed; only -Xcheck:jni counts.
+func withHeadroom(references int) int {
+	return min(references+64, 1<<16)
+}
+
+// Keep returns a global reference.
+func Keep[R jni.Reference](c *Calls, object R) R {
+	return Try(c, func() (R, error) { return jni.Global(c.Env, object) })
+}
+
+// Call calls an instance method.
+func Call[T jni.Type](c *Calls, object jni.Object, method jni.MethodID, args ...jni.Value) T {
+	return Try(c, func() (T, error) { return jni.Call[T](c.Env, object, method, args...) })
+}
+
+// CallStatic calls a static method.
+func CallStatic[T jni.Type](c *Calls, class jni.Class, method jni.MethodID, args ...jni.Value) T {
+	return Try(c, func() (T, error) { return jni.CallStatic[T](c.Env, class, method, args...) })
+}
+
+// Get reads an instance field.
+func Get[T jni.Type](c *Calls, object jni.Object, field jni.FieldID) T {
+	return Try(c, func() (T, error) { return jni.GetField[T](c.Env, object, field) })
+}
+
+// GetStatic reads a static field.
+func GetStatic[T jni.Type](c *Calls, class jni.Class, field jni.FieldID) T {
+	return Try(c, func() (T, error) { return jni.GetStaticField[T](c.Env, class, field) })
+}
