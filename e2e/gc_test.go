@@ -14,7 +14,7 @@ func TestGCPausesAgreeWithTheLog(t *testing.T) {
 		for _, collector := range []string{"G1", "Serial"} {
 			logging, pause, unit := "-Xlog:gc:gc.log", `Pause.* ([\d.]+)ms`, 1e-3
 			if jdk.Version == 8 {
-				logging, pause, unit = "-Xloggc:gc.log", `GC.*, ([\d.]+) secs\]`, 1
+				logging, pause, unit = "-Xloggc:gc.log", `GC (?:pause|remark|cleanup|\().*, ([\d.]+) secs\]`, 1
 			}
 			jvm := jdk.Start(t, jvmtest.Run{Flags: []string{"-XX:+Use" + collector + "GC", "-Xms256m", "-Xmx256m", logging}, Main: []string{"Collect"}})
 			jvm.Await("^done")

@@ -3,6 +3,7 @@
 #define GOAGENT_CAPTURE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -59,6 +60,13 @@ static inline int64_t capture_long_field(void *jni, void *object, void *field) {
     return CAPTURE_FUNCTION(jni, 101, int64_t(*)(void *, void *, void *))(jni, object, field);
 }
 
+// Returns a local reference.
+static inline void *capture_current_thread(void *jvmti) {
+    void *thread = NULL;
+    CAPTURE_FUNCTION(jvmti, 17, int (*)(void *, void **))(jvmti, &thread);
+    return thread;
+}
+
 // Returns 0 on failure.
 static inline int32_t capture_hash_code(void *jvmti, void *object) {
     int32_t hash = 0;
@@ -66,11 +74,12 @@ static inline int32_t capture_hash_code(void *jvmti, void *object) {
     return hash;
 }
 
-// Walks the calling thread's stack, and returns the number of frames.
-static inline int32_t capture_stack(void *jvmti, capture_frame *frames, int32_t limit) {
+// Walks the calling thread's stack, and returns the number of frames. Pass the thread if it is known:
+// given NULL, JDK 21 to 24 first wait for every virtual thread that is mounting or unmounting.
+static inline int32_t capture_stack(void *jvmti, void *thread, capture_frame *frames, int32_t limit) {
     int32_t count = 0;
     int error = CAPTURE_FUNCTION(jvmti, 103, int (*)(void *, void *, int32_t, int32_t, capture_frame *, int32_t *))(
-        jvmti, NULL, 0, limit, frames, &count);
+        jvmti, thread, 0, limit, frames, &count);
     return error ? 0 : count;
 }
 

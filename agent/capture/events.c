@@ -39,7 +39,7 @@ static void emit(uint32_t event, void *jvmti, void *jni, event_record record, co
     void *thread_id_field = (void *)__atomic_load_n(&sink->thread_id_field, __ATOMIC_RELAXED);
     if (jni && record.thread && thread_id_field) record.thread_id = capture_long_field(jni, (void *)record.thread, thread_id_field);
     capture_frame frames[jni && sink->depth ? sink->depth : 1];
-    if (jni && sink->depth) record.depth = capture_stack(jvmti, frames, sink->depth);
+    if (jni && sink->depth) record.depth = capture_stack(jvmti, (void *)record.thread, frames, sink->depth);
     if (text) record.text_length = strnlen(text, EVENTS_MAX_TEXT);
     uintptr_t *references[] = {&record.thread, &record.object, &record.type};
     for (int i = 0; i < 3; i++) {
