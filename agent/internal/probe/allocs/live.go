@@ -1,0 +1,79 @@
+package allocs
+
+import (
+	"github.com/goagent/goagent/agent/internal/stacks"
+	"github.com/goagent/goagent/jni"
+)
+
+const (
+	maxObjects = 8192
+	// sweepEvery is how many objects are added between looks for collected ones.
+	sweepEvery = 1024
+)
+
+// object is a sampled object.
+type object struct {
+	weak  jni.Object
+	stack *stacks.Stack
+	// pauses counts the collector's pauses before the allocation.
+	pauses uint32
+	size   float64
+	// bytes is how much of the heap the object stands for.
+	bytes float64
+}
+
+// liveSet holds at most maxObjects sampled objects, whose bytes are an unbiased estimate of the heap.
+//
+// To stay within that, it raises a floor. An object that stands for less is kept with the probability
+// bytes/floor, and then stands for the floor. Large objects are thus never lost.
+type liveSet struct {
+	isCollected func(weak jni.Object) bool
+	release     func(weak jni.Object)
+	random      func() float64
+
+	objects []object
+	floor   float64
+	added   int
+}
+
+func (s *liveSet) add(made object) {
+	s.admit(made)
+	if s.added++; s.added%sweepEvery != 0 {
+		return
+	}
+	s.sweep()
+	if len(s.objects) < maxObjects/4 {
+		s.floor /= 2
+	}
+	for len(s.objects) > maxObjects-sweepEvery {
+		s.floor = 1.5 * max(s.floor, interval)
+		before := s.objects
+		s.objects = s.objects[:0]
+		for _, held := range before {
+			s.admit(held)
+		}
+	}
+}
+
+func (s *liveSet) admit(candidate object) {
+	if s.random()*s.floor > candidate.bytes {
+		s.release(candidate.weak)
+		return
+	}
+	candidate.bytes = max(candidate.bytes, s.floor)
+	s.objects = append(s.objects, candidate)
+}
+
+// sweep forgets the objects that have been collected.
+func (s *liveSet) sweep() {
+	kept := s.objects[:0]
+	for _, held := range s.objects {
+		if s.isCollected(held.weak) {
+			s.release(held.weak)
+		} else {
+			kept = append(kept, held)
+		}
+	}
+	clear(s.objects[len(kept):])
+	s.objects = kept
+}

@@ -1,0 +1,32 @@
+#include "sampler.h"
+
+#include <string.h>
+
+enum { JNI_NEW_WEAK_GLOBAL_REF = 226, JNI_DELETE_WEAK_GLOBAL_REF = 227 };
+
+static capture_ring *ring;
+static uint32_t pauses;
+
+void allocs_prepare(capture_ring *samples) { ring = samples; }
+
+uint32_t allocs_pauses(void) { return __atomic_load_n(&pauses, __ATOMIC_RELAXED); }
+
+void allocs_on_pause_end(void) { __atomic_add_fetch(&pauses, 1, __ATOMIC_RELAXED); }
+
+void allocs_on_sample(void *jvmti, void *jni, void *thread, void *object, void *type, int64_t size) {
+    (void)thread;
+    capture_frame frames[ALLOCS_MAX_DEPTH];
+    int32_t depth = capture_stack(jvmti, frames, ALLOCS_MAX_DEPTH);
+    void *weak = CAPTURE_FUNCTION(jni, JNI_NEW_WEAK_GLOBAL_REF, void *(*)(void *, void *))(jni, object);
+    type = capture_new_global_ref(jni, type);
+
+    allocs_sample *sample = capture_reserve(ring, sizeof *sample + depth * sizeof *frames);
+    if (!sample) {
+        CAPTURE_FUNCTION(jni, JNI_DELETE_WEAK_GLOBAL_REF, void (*)(void *, void *))(jni, weak);
+        capture_delete_global_ref(jni, type);
+        return;
+    }
+    *sample = (allocs_sample){(uintptr_t)weak, (uintptr_t)type, size, allocs_pauses(), depth};
+    memcpy(sample + 1, frames, depth * sizeof *frames);
+    capture_commit(ring, sample, 1);
+}

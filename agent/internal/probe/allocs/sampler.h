@@ -1,0 +1,33 @@
+// Records the allocations that the JVM samples.
+#ifndef GOAGENT_ALLOCS_SAMPLER_H
+#define GOAGENT_ALLOCS_SAMPLER_H
+
+#include "capture.h"
+
+#define ALLOCS_MAX_DEPTH 256
+
+// A sample is followed by its frames.
+typedef struct {
+    // A weak reference, because a strong one would keep a huge array through a collection that needs its room.
+    uintptr_t object;
+    // A global reference.
+    uintptr_t type;
+    int64_t size;
+    uint32_t pauses;
+    int32_t depth;
+} allocs_sample;
+
+#pragma GCC visibility push(hidden)
+
+void allocs_prepare(capture_ring *samples);
+
+// Counts the collector's pauses so far.
+uint32_t allocs_pauses(void);
+
+// JVMTI callbacks.
+void allocs_on_sample(void *jvmti, void *jni, void *thread, void *object, void *type, int64_t size);
+void allocs_on_pause_end(void);
+
+#pragma GCC visibility pop
+
+#endif

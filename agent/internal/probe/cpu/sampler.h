@@ -1,0 +1,62 @@
+// Samples threads by their CPU time, with a timer for each and AsyncGetCallTrace.
+#ifndef GOAGENT_CPU_SAMPLER_H
+#define GOAGENT_CPU_SAMPLER_H
+
+#include "capture.h"
+
+#define CPU_PERIOD_NANOSECONDS 10000000
+#define CPU_MAX_DEPTH 512
+
+// The kinds of cpu_sample. The frames of CPU_JAVA_CALLER lack the innermost one.
+enum { CPU_JAVA_THREAD = 1, CPU_JAVA_CALLER, CPU_JVM_THREAD, CPU_FOREIGN_THREAD };
+
+// The kinds of cpu_timer.
+enum { CPU_TIMER_ARMED = 1, CPU_THREAD_ENDED };
+
+// The depth of a walk that a memory fault cut short. AsyncGetCallTrace's own codes are 0 to -10.
+#define CPU_WALK_FAULTED (-100)
+
+// A sample is followed by its frames.
+typedef struct {
+    int32_t periods;
+    // The number of frames, or the reason why there are none.
+    int32_t depth;
+    // The kernel's name for the thread, if there are no frames.
+    char thread_name[16];
+} cpu_sample;
+
+typedef struct {
+    int32_t thread, timer;
+} cpu_timer;
+
+#pragma GCC visibility push(hidden)
+
+// Call it on a Java thread, with the address of its JavaThread. It returns what the JVM lacks, or NULL.
+const char *cpu_prepare(uintptr_t vm, uintptr_t java_thread, capture_ring *samples, capture_ring *timers);
+
+// Returns the file that holds another's SIGPROF handler, "" if that is not known, or NULL if there is none.
+const char *cpu_rival(void);
+
+void cpu_set_code_cache(uintptr_t start, uintptr_t end);
+// Changes a ucontext_t to that of the running code's caller, if that is certain. It may fault.
+bool cpu_step_to_caller(void *context);
+
+void cpu_start(void);
+// After it, no timer is armed and no walk begins.
+void cpu_stop(void);
+
+// Gives a thread a timer, and reports that in the timers ring, whose reader must delete it.
+void cpu_arm(int32_t thread);
+
+// JVMTI callbacks.
+void cpu_on_thread_start(void);
+void cpu_on_thread_end(void);
+void cpu_on_class_load(void);
+void cpu_on_class_prepare(void *jvmti, void *jni, void *thread, void *type);
+
+// AsyncGetCallTrace cannot create method ids, and gives NULL for a method that has none.
+void cpu_create_method_ids(uintptr_t jvmti, uintptr_t type);
+
+#pragma GCC visibility pop
+
+#endif

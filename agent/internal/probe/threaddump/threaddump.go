@@ -1,0 +1,113 @@
+// Package threaddump serves the goroutine profile: the JVM's platform threads, by stack and state.
+package threaddump
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/stacks"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+const (
+	maxDepth  = 512
+	maxStacks = 8192
+	// firstHandshakeJDK stops one thread to read its stack. Earlier ones stop them all.
+	firstHandshakeJDK = 16
+	// threadsPerSafepoint keeps each of those stops short.
+	threadsPerSafepoint = 256
+)
+
+// Probe serves /debug/pprof/goroutine.
+var Probe = &probe.Probe{
+	Name: "threaddump", Summary: "The goroutine profile: Java threads by stack and state. It works only while a request runs.",
+	Default: true, NeedsJVMTI: true, Routes: []string{"goroutine"}, Start: start,
+}
+
+func start(c *probe.Context) error {
+	onPoller := c.OnPoller()
+	c.ServeProfile("goroutine", func(ctx context.Context, _ time.Duration) (*snapshot.Profile, error) {
+		began, table := time.Now(), stacks.NewTable(maxStacks)
+		if err := onPoller(ctx, func(env jni.Env) error { return dump(ctx, c.Host, env, table) }); err != nil {
+			return nil, err
+		}
+		samples := table.Samples()
+		for i := range samples {
+			samples[i].Values = samples[i].Values[:1]
+		}
+		// Profile servers know the column by this name.
+		column := snapshot.ValueType{Type: "goroutine", Unit: "count"}
+		return &snapshot.Profile{SampleTypes: []snapshot.ValueType{column}, PeriodType: column, Period: 1, Start: began, Samples: samples}, nil
+	})
+	return nil
+}
+
+func dump(ctx context.Context, host *probe.Host, env jni.Env, table *stacks.Table) error {
+	threads, err := host.JVMTI.GetAllThreads()
+	if err != nil {
+		return err
+	}
+	resolver, buffer := stacks.NewResolver(host.JVMTI), make([]jvmti.Frame, maxDepth)
+	add := func(stack jvmti.Stack) {
+		if !stack.State.Has(jvmti.ThreadAlive) {
+			return
+		}
+		frames := resolver.Stack(env, stack.Frames)
+		switch len(frames) {
+		case 0:
+			frames = append(frames, snapshot.Frame{Function: "[no Java frames]"})
+		case maxDepth:
+			frames = append(frames, snapshot.Frame{Function: "[truncated]"})
+		}
+		table.Add(stacks.Intern(frames, "state", stack.State.String()), 1, 1)
+	}
+	for batch := range slices.Chunk(threads, threadsPerSafepoint) {
+		// In a frame of its own, because -Xcheck:jni objects to JNI calls in one that holds so many threads.
+		err := env.WithLocalFrame(threadsPerSafepoint+16, func() error {
+			if host.JDK >= firstHandshakeJDK {
+				return byHandshakes(host.JVMTI, batch, buffer, add)
+			}
+			taken, err := host.JVMTI.GetThreadListStackTraces(batch, maxDepth)
+			for _, stack := range taken {
+				add(stack)
+			}
+			return err
+		})
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func byHandshakes(tool jvmti.Env, threads []jvmti.Thread, buffer []jvmti.Frame, add func(jvmti.Stack)) error {
+	for _, thread := range threads {
+		stack, err := byHandshake(tool, thread, buffer)
+		if err == nil {
+			add(stack)
+		} else if !errors.Is(err, jvmti.ErrThreadNotAlive) {
+			return err
+		}
+	}
+	return nil
+}
+
+// byHandshake tries again if the state changed meanwhile, so that the state belongs to the stack.
+func byHandshake(tool jvmti.Env, thread jvmti.Thread, buffer []jvmti.Frame) (stack jvmti.Stack, err error) {
+	stack.State, err = tool.GetThreadState(thread)
+	for try := 0; try < 3 && err == nil; try++ {
+		before := stack.State
+		if stack.Frames, err = tool.GetStackTrace(thread, 0, buffer); err == nil {
+			stack.State, err = tool.GetThreadState(thread)
+		}
+		if stack.State.String() == before.String() {
+			break
+		}
+	}
+	return stack, err
+}
