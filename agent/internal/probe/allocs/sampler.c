@@ -14,9 +14,8 @@ uint32_t allocs_pauses(void) { return __atomic_load_n(&pauses, __ATOMIC_RELAXED)
 void allocs_on_pause_end(void) { __atomic_add_fetch(&pauses, 1, __ATOMIC_RELAXED); }
 
 void allocs_on_sample(void *jvmti, void *jni, void *thread, void *object, void *type, int64_t size) {
-    (void)thread;
     capture_frame frames[ALLOCS_MAX_DEPTH];
-    int32_t depth = capture_stack(jvmti, frames, ALLOCS_MAX_DEPTH);
+    int32_t depth = capture_stack(jvmti, thread, frames, ALLOCS_MAX_DEPTH);
     void *weak = CAPTURE_FUNCTION(jni, JNI_NEW_WEAK_GLOBAL_REF, void *(*)(void *, void *))(jni, object);
     type = capture_new_global_ref(jni, type);
 
