@@ -1,0 +1,30 @@
+# Replace the two images with your own. The application's must be based on glibc, not Alpine.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: shop}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: shop, goagent: enabled}
+    spec:
+      volumes:
+        - name: goagent
+          emptyDir: {}
+      initContainers:
+        - name: goagent
+          image: example.com/goagent:VERSION
+          volumeMounts:
+            - {name: goagent, mountPath: /goagent}
+      containers:
+        - name: shop
+          image: example.com/shop:VERSION
+          env:
+            - name: JAVA_TOOL_OPTIONS
+              value: "-agentpath:/goagent/libgoagent.so=listen=:9404"
+          ports:
+            - {name: goagent, containerPort: 9404}
+          volumeMounts:
+            - {name: goagent, mountPath: /goagent, readOnly: true}

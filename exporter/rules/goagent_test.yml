@@ -1,0 +1,193 @@
+# Run with: promtool test rules goagent_test.yml
+rule_files: [goagent.yml]
+evaluation_interval: 1m
+tests:
+  - name: A long stop fires at once and clears, and a short one does not fire
+    interval: 1m
+    input_series:
+      - {series: 'jvm_stall_seconds{job="shop", instance="stuck"}', values: 0 12 72 0}
+      - {series: 'jvm_stall_seconds{job="shop", instance="fine"}', values: 0 0.4 2 0}
+    alert_rule_test:
+      - alertname: JVMStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: stuck, severity: critical}
+            exp_annotations:
+              summary: "stuck has run no Java code for 1m 12s."
+              runbook: docs/alerts.md#jvmstalled
+      - {alertname: JVMStalled, eval_time: 3m}
+
+  - name: Constant pauses fire, and one long pause does not
+    interval: 1m
+    input_series:
+      - {series: 'jvm_gc_pause_seconds_sum{job="shop", instance="spiral"}', values: 0+54x15}
+      - {series: 'jvm_gc_pause_seconds_sum{job="shop", instance="once"}', values: 0x5 25x10}
+      - {series: 'jvm_gc_pause_seconds_sum{job="shop", instance="fine"}', values: 0+3x15}
+    alert_rule_test:
+      - {alertname: JVMGCSpiral, eval_time: 2m}
+      - alertname: JVMGCSpiral
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: spiral, severity: critical}
+            exp_annotations:
+              summary: "spiral spends 90% of its time in GC pauses."
+              runbook: docs/alerts.md#jvmgcspiral
+
+  - name: Running out fires for ten minutes, also before the first scrape
+    interval: 1m
+    input_series:
+      - {series: 'jvm_resource_exhausted_total{job="shop", instance="late", resource="heap"}', values: 0x2 1x20}
+      - {series: 'jvm_resource_exhausted_total{job="shop", instance="late", resource="threads"}', values: 0x23}
+      - {series: 'jvm_resource_exhausted_total{job="shop", instance="early", resource="metaspace"}', values: 1x23}
+      - {series: 'process_start_time_seconds{job="shop", instance="early"}', values: 0x23}
+    alert_rule_test:
+      - alertname: JVMResourceExhausted
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: late, resource: heap, severity: critical}
+            exp_annotations:
+              summary: "late ran out of a resource: heap."
+              runbook: docs/alerts.md#jvmresourceexhausted
+          - exp_labels: {job: shop, instance: early, resource: metaspace, severity: critical}
+            exp_annotations:
+              summary: "early ran out of a resource: metaspace."
+              runbook: docs/alerts.md#jvmresourceexhausted
+      - {alertname: JVMResourceExhausted, eval_time: 15m}
+
+  - name: A cycle over both kinds of thread is one alert
+    interval: 1m
+    input_series:
+      - {series: 'jvm_deadlocked_threads{job="shop", instance="a", thread="platform"}', values: 0 0 1}
+      - {series: 'jvm_deadlocked_threads{job="shop", instance="a", thread="virtual"}', values: 0 0 1}
+    alert_rule_test:
+      - {alertname: JVMDeadlock, eval_time: 1m}
+      - alertname: JVMDeadlock
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: a, severity: critical}
+            exp_annotations:
+              summary: "2 threads of a are deadlocked."
+              runbook: docs/alerts.md#jvmdeadlock
+
+  - name: Lasting contention names its holder, where there is one
+    interval: 1m
+    input_series:
+      - {series: 'jvm_lock_wait_seconds_sum{job="shop", instance="hot", kind="monitor"}', values: 0+120x20}
+      - {series: 'jvm_lock_wait_seconds_sum{job="shop", instance="hot", kind="juc"}', values: 0+60x20}
+      - {series: 'jvm_lock_holder_seconds_total{job="shop", instance="hot", method="Ledger.post"}', values: 0+50x20}
+      - {series: 'jvm_lock_holder_seconds_total{job="shop", instance="hot", method="Cache.load"}', values: 9000+5x20}
+      - {series: 'jvm_lock_holder_seconds_total{job="shop", instance="hot", method="other"}', values: 0+125x20}
+      - {series: 'jvm_lock_wait_seconds_sum{job="shop", instance="unnamed", kind="juc"}', values: 0+120x20}
+      - {series: 'jvm_lock_wait_seconds_sum{job="shop", instance="fine", kind="monitor"}', values: 0+30x20}
+    alert_rule_test:
+      - {alertname: JVMLockContention, eval_time: 9m}
+      - alertname: JVMLockContention
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: hot, severity: warning}
+            exp_annotations:
+              summary: "On average 3 threads of hot wait for a lock. The main holder is Ledger.post."
+              runbook: docs/alerts.md#jvmlockcontention
+          - exp_labels: {job: shop, instance: unnamed, severity: warning}
+            exp_annotations:
+              summary: "On average 2 threads of unnamed wait for a lock."
+              runbook: docs/alerts.md#jvmlockcontention
+
+  - name: Lasting pinning names its method
+    interval: 1m
+    input_series:
+      - {series: 'jvm_virtual_thread_pinned_seconds_sum{job="shop", instance="pinned"}', values: 0+90x20}
+      - {series: 'jvm_virtual_thread_pinned_method_seconds_total{job="shop", instance="pinned", method="Pool.borrow"}', values: 0+40x20}
+      - {series: 'jvm_virtual_thread_pinned_method_seconds_total{job="shop", instance="pinned", method="other"}', values: 0+50x20}
+      - {series: 'jvm_virtual_thread_pinned_seconds_sum{job="shop", instance="fine"}', values: 0+6x20}
+    alert_rule_test:
+      - {alertname: JVMVirtualThreadsPinned, eval_time: 9m}
+      - alertname: JVMVirtualThreadsPinned
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: pinned, severity: warning}
+            exp_annotations:
+              summary: "On average 1.5 carrier threads of pinned are pinned. The main cause is Pool.borrow."
+              runbook: docs/alerts.md#jvmvirtualthreadspinned
+
+  - name: A compiler that stays off fires, and one that comes back does not
+    interval: 1m
+    input_series:
+      - {series: 'jvm_jit_compiler_enabled{job="shop", instance="full"}', values: 1 0 0 0 0}
+      - {series: 'jvm_jit_compiler_enabled{job="shop", instance="flushed"}', values: 1 0 1 0 1}
+    alert_rule_test:
+      - {alertname: JVMCodeCacheFull, eval_time: 2m}
+      - alertname: JVMCodeCacheFull
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: full, severity: warning}
+            exp_annotations:
+              summary: "The JIT compiler of full is switched off."
+              runbook: docs/alerts.md#jvmcodecachefull
+
+  - name: A nearly full cache fires, and one full heap does not
+    interval: 1m
+    input_series:
+      - {series: 'jvm_jit_code_heap_used_bytes{job="shop", instance="tight", heap="profiled"}', values: 100x20}
+      - {series: 'jvm_jit_code_heap_max_bytes{job="shop", instance="tight", heap="profiled"}', values: 100x20}
+      - {series: 'jvm_jit_code_heap_used_bytes{job="shop", instance="tight", heap="non-profiled"}', values: 90x20}
+      - {series: 'jvm_jit_code_heap_max_bytes{job="shop", instance="tight", heap="non-profiled"}', values: 100x20}
+      - {series: 'jvm_jit_code_heap_used_bytes{job="shop", instance="fine", heap="profiled"}', values: 100x20}
+      - {series: 'jvm_jit_code_heap_max_bytes{job="shop", instance="fine", heap="profiled"}', values: 100x20}
+      - {series: 'jvm_jit_code_heap_used_bytes{job="shop", instance="fine", heap="non-profiled"}', values: 20x20}
+      - {series: 'jvm_jit_code_heap_max_bytes{job="shop", instance="fine", heap="non-profiled"}', values: 100x20}
+    alert_rule_test:
+      - {alertname: JVMCodeCacheAlmostFull, eval_time: 14m}
+      - alertname: JVMCodeCacheAlmostFull
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: tight, severity: warning}
+            exp_annotations:
+              summary: "The code cache of tight is 95% full."
+              runbook: docs/alerts.md#jvmcodecachealmostfull
+
+  - name: Steady recompilation fires, and neither a warm-up nor the capped rest does
+    interval: 1m
+    input_series:
+      - {series: 'jvm_jit_method_compilations_total{job="shop", instance="a", method="Rates.price"}', values: 0+5x30}
+      - {series: 'jvm_jit_method_compilations_total{job="shop", instance="a", method="StringBuilder.append"}', values: 0 30 50 60x27}
+      - {series: 'jvm_jit_method_compilations_total{job="shop", instance="a", method="other"}', values: 0+500x30}
+    alert_rule_test:
+      - {alertname: JVMRecompilationStorm, eval_time: 10m}
+      - alertname: JVMRecompilationStorm
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: a, method: Rates.price, severity: warning}
+            exp_annotations:
+              summary: "a compiled Rates.price 50 times in 10 minutes."
+              runbook: docs/alerts.md#jvmrecompilationstorm
+
+  - name: A probe that stays down fires
+    interval: 1m
+    input_series:
+      - {series: 'goagent_probe_up{job="shop", instance="a", probe="jit"}', values: 1 0x10}
+      - {series: 'goagent_probe_up{job="shop", instance="a", probe="gc"}', values: 1x11}
+    alert_rule_test:
+      - {alertname: GoagentProbeDown, eval_time: 5m}
+      - alertname: GoagentProbeDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: a, probe: jit, severity: warning}
+            exp_annotations:
+              summary: "The jit probe of a is down, so its metrics and alerts are missing."
+              runbook: docs/alerts.md#goagentprobedown
+
+  - name: Steady loss fires, and one burst does not
+    interval: 1m
+    input_series:
+      - {series: 'goagent_events_dropped_total{job="shop", instance="a", event="monitor"}', values: 0+10x20}
+      - {series: 'goagent_events_dropped_total{job="shop", instance="a", event="jit"}', values: 0 900x19}
+    alert_rule_test:
+      - {alertname: GoagentEventsDropped, eval_time: 4m}
+      - alertname: GoagentEventsDropped
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {job: shop, instance: a, event: monitor, severity: info}
+            exp_annotations:
+              summary: "a keeps dropping monitor events, so their totals are too low."
+              runbook: docs/alerts.md#goagenteventsdropped
