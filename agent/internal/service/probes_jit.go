@@ -1,5 +1,8 @@
 package service
 
-import "github.com/goagent/goagent/agent/internal/probe"
+import (
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/probe/jit"
+)
 
-var jitProbes = []*probe.Probe{}
+var jitProbes = []*probe.Probe{jit.Probe}

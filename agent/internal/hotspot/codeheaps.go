@@ -1,0 +1,44 @@
+package hotspot
+
+import "unsafe"
+
+// CodeHeaps says where HotSpot keeps its code heaps, and how one is laid out.
+type CodeHeaps struct {
+	// Single is the address of the pointer to the one heap of JDK 8. From JDK 9, Array is the address
+	// of the pointer to an array of heaps, and ArrayLength and ArrayData are offsets in that array.
+	Single, Array          uintptr
+	ArrayLength, ArrayData uintptr
+	// These are offsets in a heap: of the start of its memory, the end of the committed part and the
+	// end of the reserved part; of its segment map, and of the binary logarithm of a segment's size.
+	Low, High, Limit         uintptr
+	SegmentMap, SegmentShift uintptr
+	// BlockSize is the size of the header before each blob of code.
+	BlockSize uintptr
+}
+
+// FindCodeHeaps works before the JVM has started, though the heaps do not exist yet.
+func FindCodeHeaps() (*CodeHeaps, error) {
+	var l, optional Lookup
+	memory, low := l.Offset("CodeHeap::_memory"), l.Offset("VirtualSpace::_low")
+	h := &CodeHeaps{
+		Single: optional.Static("CodeCache::_heap"),
+		Low:    memory + low, High: memory + l.Offset("VirtualSpace::_high"), Limit: memory + l.Offset("VirtualSpace::_high_boundary"),
+		SegmentMap: l.Offset("CodeHeap::_segmap") + low, SegmentShift: l.Offset("CodeHeap::_log2_segment_size"),
+		BlockSize: l.Size("HeapBlock"),
+	}
+	if h.Single == 0 {
+		h.Array = l.Static("CodeCache::_heaps")
+		h.ArrayLength = l.Offset("GrowableArrayBase::_len", "GenericGrowableArray::_len")
+		h.ArrayData = l.Offset("GrowableArray<int>::_data")
+	}
+	return h, l.Err
+}
+
+// Addresses returns the address of each heap, once the JVM has started.
+func (h *CodeHeaps) Addresses() []uintptr {
+	if h.Single != 0 {
+		return []uintptr{*At[uintptr](h.Single)}
+	}
+	array := *At[uintptr](h.Array)
+	return unsafe.Slice(*At[*uintptr](array + h.ArrayData), *At[int32](array + h.ArrayLength))
+}
