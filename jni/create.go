@@ -32,6 +32,7 @@ func CreateVM(library string, options ...string) (VM, error) {
 	if err != nil {
 		return 0, fmt.Errorf("jni: %s: %w", library, err)
 	}
+	abi.Started.Store(s.Code == 0)
 	return handle[VM](vm, s)
 }
 

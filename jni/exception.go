@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/goagent/goagent/internal/abi"
 )
@@ -44,6 +45,7 @@ type Exception struct {
 	Cause   *Exception // followed up to 4 deep
 
 	superclasses []string
+	serial       uint64 // identifies the Java object to the native method that caught it
 }
 
 // Error returns the operation, the class and the message.
@@ -106,9 +108,22 @@ func (e Env) takeException(op string) error {
 	throwable := e.ExceptionOccurred()
 	e.ExceptionClear()
 	x := e.Describe(throwable)
-	e.DeleteLocalRef(Object(throwable))
 	x.Op = op
+	if thrown := abi.NativeThrown(); thrown != nil {
+		e.DeleteGlobalRef(Object(thrown.Global))
+		x.serial = exceptionsCaught.Add(1)
+		*thrown = abi.Thrown{Global: quiet(e).keep(abi.NewGlobalRef(uintptr(e), uintptr(throwable))), Serial: x.serial}
+	}
+	e.DeleteLocalRef(Object(throwable))
 	return x
+}
+
+var exceptionsCaught atomic.Uint64
+
+// rethrow makes the Java object behind err pending, if the native method still holds it.
+func (e Env) rethrow(err error, thrown *abi.Thrown) bool {
+	x, ok := errors.AsType[*Exception](err)
+	return ok && x.serial == thrown.Serial && x.Error() == err.Error() && e.Throw(Throwable(thrown.Global)) == nil
 }
 
 // throwError makes err pending. It is a RuntimeException unless it names a class that can be made.

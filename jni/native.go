@@ -11,8 +11,9 @@ import (
 // this is the class. The result is ignored for a void method.
 //
 // An error becomes a Java exception: of its class for an [*Exception] or an [ExceptionClass], even a
-// wrapped one, and otherwise a RuntimeException, as a panic does. To throw a particular object, call
-// [Env.Throw] and return nil.
+// wrapped one, and otherwise a RuntimeException, as a panic does. The error of the last Java call that
+// threw, returned as it is, throws that same object again. To throw another object, call [Env.Throw]
+// and return nil.
 type NativeFunc func(env Env, this Object, args []Value) (Value, error)
 
 // Native is the code for a native method.
@@ -36,14 +37,16 @@ func NewNative(name, signature string, f NativeFunc) (Native, error) {
 	if f == nil {
 		return Native{}, fmt.Errorf("jni: native %s has no function: %w", name, ErrInvalid)
 	}
-	address := abi.NativeEntry(func(arguments abi.Arguments) uint64 { return uint64(callNative(name, params, f, arguments)) })
+	address := abi.NativeEntry(func(arguments abi.Arguments, thrown *abi.Thrown) uint64 {
+		return uint64(callNative(name, params, f, arguments, thrown))
+	})
 	if address == 0 {
 		return Native{}, fmt.Errorf("jni: native %s: all %d entry points are in use: %w", name, MaxNatives, ErrNoMemory)
 	}
 	return Native{Name: name, Signature: signature, Address: address}, nil
 }
 
-func callNative(name, params string, f NativeFunc, arguments abi.Arguments) (value Value) {
+func callNative(name, params string, f NativeFunc, arguments abi.Arguments, thrown *abi.Thrown) (value Value) {
 	env, this := Env(arguments.Next(false)), Object(arguments.Next(false))
 	args := make([]Value, len(params))
 	for i := range args {
@@ -53,11 +56,14 @@ func callNative(name, params string, f NativeFunc, arguments abi.Arguments) (val
 		var err error
 		if value, err = f(env, this, args); err != nil {
 			value = 0
-			if !env.ExceptionCheck() {
+			if !env.ExceptionCheck() && !env.rethrow(err, thrown) {
 				env.throwError(err)
 			}
 		}
 	})
+	if thrown.Global != 0 {
+		env.DeleteGlobalRef(Object(thrown.Global))
+	}
 	if stack != nil {
 		env.ExceptionClear()
 		env.throwError(ErrRuntime.New(fmt.Sprintf("panic in native %s: %v\n%s", name, panicked, stack)))

@@ -42,6 +42,7 @@ func (vm VM) Attach(options AttachOptions, f func(Env) error) (err error) {
 		}()
 		quiet(env).outOfMemoryError()
 	}
+	abi.Started.Store(true)
 	return env.WithLocalFrame(32, func() error { return f(env) })
 }
 
@@ -52,6 +53,7 @@ func (vm VM) attach(options AttachOptions) (Env, error) {
 	if options.Name != "" {
 		args.Name = arena.String(options.Name)
 	}
+	abi.OwnThread()
 	if options.Daemon {
 		return handle[Env](abi.AttachCurrentThreadAsDaemon(uintptr(vm), unsafe.Pointer(args)))
 	}
@@ -87,8 +89,8 @@ func SupportsVersion(version Version) bool {
 	return version >= Version1_2 && abi.SupportsVersion(int32(version))
 }
 
-// CreatedVM returns this process's JVM, if there is one. It needs no attached thread. Recent JDKs report
-// a JVM only once it has finished starting; older ones do so from the moment that it begins to.
+// CreatedVM returns this process's JVM, if there is one. It needs no attached thread. From 21 on, a JDK
+// reports a JVM only once it has finished starting; older ones do so from the moment that it begins to.
 func CreatedVM() (VM, bool) {
 	vm := abi.CreatedVM()
 	return VM(vm), vm != 0

@@ -2,6 +2,7 @@ package jvmti
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,18 +55,18 @@ func (e Env) store(change func(*routes)) {
 }
 
 // reroute changes e's routes and tells the JVM, again if another thread changed them meanwhile.
-func (e Env) reroute(change func(*routes)) error {
+func (e Env) reroute(install func(*routes) error, change func(*routes)) error {
 	abi.SetEventReceiver(dispatch)
 	e.store(change)
 	for told, r := (*routes)(nil), e.routes(); r != told && r != nil; told, r = r, e.routes() {
-		if err := e.install(r); err != nil {
+		if err := install(r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e Env) install(r *routes) error {
+func (e Env) installEvents(r *routes) error {
 	entries := r.raw
 	for slot, h := range r.handlers {
 		if h != nil && entries[slot] == 0 {
@@ -73,10 +74,7 @@ func (e Env) install(r *routes) error {
 		}
 	}
 	// An older JDK reads only as many slots as it has.
-	if err := check(abi.SetEventCallbacks(uintptr(e), unsafe.Pointer(&entries), int32(unsafe.Sizeof(entries)))); err != nil {
-		return err
-	}
-	return e.installExtensions(r)
+	return check(abi.SetEventCallbacks(uintptr(e), unsafe.Pointer(&entries), int32(unsafe.Sizeof(entries))))
 }
 
 // SetEventCallbacks replaces all of the environment's Go handlers. It enables nothing.
@@ -85,7 +83,7 @@ func (e Env) SetEventCallbacks(callbacks Callbacks) error {
 	for event, h := range callbacks.handlers(e) {
 		handlers[event-firstEvent] = h
 	}
-	return e.reroute(func(r *routes) { r.handlers = handlers })
+	return e.reroute(e.installEvents, func(r *routes) { r.handlers = handlers })
 }
 
 // Events lists the events that c has handlers for, ready for [Env.EnableEvents].
@@ -97,14 +95,15 @@ func (e Env) SetRawCallback(event Event, function uintptr) error {
 	if name, _ := abi.DescribeEvent(int32(event)); name == "" {
 		return &Error{Op: "SetEventCallbacks", Code: ErrInvalidEventType, Detail: event.String()}
 	}
-	return e.reroute(func(r *routes) { r.raw[event-firstEvent] = function })
+	return e.reroute(e.installEvents, func(r *routes) { r.raw[event-firstEvent] = function })
 }
 
 // SetOwnThreadsOnly limits the environment's Go handlers to events on threads that Go started, such as
 // the ClassFileLoadHook of a goroutine's own RetransformClasses. The test is made in C, so other threads
 // do not enter Go. Raw callbacks are not affected.
 func (e Env) SetOwnThreadsOnly(only bool) error {
-	return e.reroute(func(r *routes) { r.ownThreads = only })
+	installBoth := func(r *routes) error { return errors.Join(e.installEvents(r), e.installExtensions(r)) }
+	return e.reroute(installBoth, func(r *routes) { r.ownThreads = only })
 }
 
 // Panic is a panic or a memory fault that was stopped before it reached the JVM.

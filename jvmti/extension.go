@@ -140,9 +140,9 @@ type extensionRoute struct {
 }
 
 // SetExtensionEventCallback sets the handler of an extension event, or removes it if handle is nil. The
-// handler gets one value for each of the event's Params, and follows the rules of [Callbacks]. Some of
-// HotSpot's events must then be enabled with SetEventNotificationMode. An environment can handle 8
-// events, each with up to 5 parameters and no float or double.
+// handler gets one value for each of the event's Params, and follows the rules of [Callbacks]. Enable
+// the event afterwards, as only older JDKs do that unasked. An environment can handle 8 events, each
+// with up to 5 parameters and no float or double.
 func (e Env) SetExtensionEventCallback(event ExtensionEvent, handle func(args []jni.Value)) error {
 	const op = "SetExtensionEventCallback"
 	if len(event.Params) > abi.MaxExtensionParameters || slices.ContainsFunc(event.Params, Param.isFloat) {
@@ -157,7 +157,7 @@ func (e Env) SetExtensionEventCallback(event ExtensionEvent, handle func(args []
 		route.handler = func(w *abi.Words) { handle(slices.Clone(abi.Recast[jni.Value](w[:len(event.Params)]))) }
 	}
 	var slot int
-	err := e.reroute(func(r *routes) {
+	err := e.reroute(e.installExtensions, func(r *routes) {
 		slot = slices.IndexFunc(r.extensions[:], func(x extensionRoute) bool { return x.event == event.Event || x.event == 0 })
 		if slot >= 0 {
 			r.extensions[slot] = route

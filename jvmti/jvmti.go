@@ -26,12 +26,22 @@ func NewEnv(vm jni.VM) (Env, error) {
 	if vm == 0 {
 		return 0, &jni.Error{Op: "GetEnv", Code: jni.ErrNull}
 	}
+	// Once it has started, HotSpot crashes on a request from a thread that is not attached.
+	if _, err := vm.GetEnv(); err != nil && hasStarted() {
+		return 0, err
+	}
 	env, s := abi.GetEnv(uintptr(vm), version)
 	if s.Code != 0 {
 		return 0, &jni.Error{Op: s.Op, Code: jni.Code(s.Code)}
 	}
 	abi.Release(env) // asked now, since later callers may not be Java threads
 	return Env(env), nil
+}
+
+// hasStarted can miss a start before JDK 21, where the JVM does not say.
+func hasStarted() bool {
+	_, created := jni.CreatedVM()
+	return abi.Started.Load() || created && jni.SupportsVersion(jni.Version21)
 }
 
 // DisposeEnvironment gives up the environment with its capabilities, callbacks and tags. Suspended

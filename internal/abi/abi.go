@@ -48,6 +48,9 @@ const (
 	Void
 )
 
+// Started is set once the JVM is known to be past loading its agents.
+var Started atomic.Bool
+
 // A process holds one JVM, so its version is asked for once.
 var jvmtiRelease, jniRelease atomic.Int32
 
@@ -62,6 +65,7 @@ func Release(env uintptr) (int32, Status) {
 	}
 	release := max(version>>16&0xFFF, 8) // JDK 8 reports 1.2
 	jvmtiRelease.Store(release)
+	note("jdk", int(release))
 	return release, s
 }
 

@@ -52,6 +52,11 @@ typedef struct {
 	uintptr_t spilled;
 } abi_args;
 
+typedef struct {
+	uintptr_t stack;    // the arguments that did not fit in registers
+	uint64_t thrown[2]; // a Thrown
+} abi_native_call;
+
 static inline void *abi_arguments(abi_args *args) { return args->spilled ? (void *)args->spilled : args->first; }
 static inline uint64_t abi_float_bits(float f) { return (uint32_t)(abi_value){.f = f}.i; }
 static inline uint64_t abi_double_bits(double d) { return (abi_value){.d = d}.bits; }
@@ -62,6 +67,13 @@ static inline bool abi_threw(uintptr_t env) { return ((uint8_t (*)(uintptr_t))ab
 
 // abi_upcall is the only way from C into Go.
 uint64_t abi_upcall(enum abi_source source, int number, uintptr_t key, uint64_t *words);
+
+// abi_native runs a native method. The entry points in natives_*.S call it.
+uint64_t abi_native(int number, uint64_t *registers, uintptr_t stack);
+uintptr_t abi_native_thrown(void);
+
+bool abi_owns_thread(void);
+void abi_own_thread(void);
 
 uintptr_t abi_event_entry(int number, bool own);
 uintptr_t abi_extension_entry(int number, bool own);

@@ -7,7 +7,7 @@ static void on_VMInit(uintptr_t env, uintptr_t jni, uintptr_t thread) {
 }
 
 static void own_VMInit(uintptr_t env, uintptr_t jni, uintptr_t thread) {
-	if (guest_owns_thread()) on_VMInit(env, jni, thread);
+	if (abi_owns_thread()) on_VMInit(env, jni, thread);
 }
 
 static void on_VMDeath(uintptr_t env, uintptr_t jni) {
@@ -15,7 +15,7 @@ static void on_VMDeath(uintptr_t env, uintptr_t jni) {
 }
 
 static void own_VMDeath(uintptr_t env, uintptr_t jni) {
-	if (guest_owns_thread()) on_VMDeath(env, jni);
+	if (abi_owns_thread()) on_VMDeath(env, jni);
 }
 
 static void on_ThreadStart(uintptr_t env, uintptr_t jni, uintptr_t thread) {
@@ -23,7 +23,7 @@ static void on_ThreadStart(uintptr_t env, uintptr_t jni, uintptr_t thread) {
 }
 
 static void own_ThreadStart(uintptr_t env, uintptr_t jni, uintptr_t thread) {
-	if (guest_owns_thread()) on_ThreadStart(env, jni, thread);
+	if (abi_owns_thread()) on_ThreadStart(env, jni, thread);
 }
 
 static void on_ThreadEnd(uintptr_t env, uintptr_t jni, uintptr_t thread) {
@@ -31,7 +31,7 @@ static void on_ThreadEnd(uintptr_t env, uintptr_t jni, uintptr_t thread) {
 }
 
 static void own_ThreadEnd(uintptr_t env, uintptr_t jni, uintptr_t thread) {
-	if (guest_owns_thread()) on_ThreadEnd(env, jni, thread);
+	if (abi_owns_thread()) on_ThreadEnd(env, jni, thread);
 }
 
 static void on_ClassFileLoadHook(uintptr_t env, uintptr_t jni, uintptr_t redefined, uintptr_t loader, uintptr_t name, uintptr_t domain, int32_t size, uintptr_t data, uintptr_t newSize, uintptr_t newData) {
@@ -39,7 +39,7 @@ static void on_ClassFileLoadHook(uintptr_t env, uintptr_t jni, uintptr_t redefin
 }
 
 static void own_ClassFileLoadHook(uintptr_t env, uintptr_t jni, uintptr_t redefined, uintptr_t loader, uintptr_t name, uintptr_t domain, int32_t size, uintptr_t data, uintptr_t newSize, uintptr_t newData) {
-	if (guest_owns_thread()) on_ClassFileLoadHook(env, jni, redefined, loader, name, domain, size, data, newSize, newData);
+	if (abi_owns_thread()) on_ClassFileLoadHook(env, jni, redefined, loader, name, domain, size, data, newSize, newData);
 }
 
 static void on_ClassLoad(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t class) {
@@ -47,7 +47,7 @@ static void on_ClassLoad(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr
 }
 
 static void own_ClassLoad(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t class) {
-	if (guest_owns_thread()) on_ClassLoad(env, jni, thread, class);
+	if (abi_owns_thread()) on_ClassLoad(env, jni, thread, class);
 }
 
 static void on_ClassPrepare(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t class) {
@@ -55,7 +55,7 @@ static void on_ClassPrepare(uintptr_t env, uintptr_t jni, uintptr_t thread, uint
 }
 
 static void own_ClassPrepare(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t class) {
-	if (guest_owns_thread()) on_ClassPrepare(env, jni, thread, class);
+	if (abi_owns_thread()) on_ClassPrepare(env, jni, thread, class);
 }
 
 static void on_VMStart(uintptr_t env, uintptr_t jni) {
@@ -63,7 +63,7 @@ static void on_VMStart(uintptr_t env, uintptr_t jni) {
 }
 
 static void own_VMStart(uintptr_t env, uintptr_t jni) {
-	if (guest_owns_thread()) on_VMStart(env, jni);
+	if (abi_owns_thread()) on_VMStart(env, jni);
 }
 
 static void on_Exception(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t exception, uintptr_t catchMethod, int64_t catchLocation) {
@@ -71,7 +71,7 @@ static void on_Exception(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr
 }
 
 static void own_Exception(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t exception, uintptr_t catchMethod, int64_t catchLocation) {
-	if (guest_owns_thread()) on_Exception(env, jni, thread, method, location, exception, catchMethod, catchLocation);
+	if (abi_owns_thread()) on_Exception(env, jni, thread, method, location, exception, catchMethod, catchLocation);
 }
 
 static void on_ExceptionCatch(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t exception) {
@@ -79,7 +79,7 @@ static void on_ExceptionCatch(uintptr_t env, uintptr_t jni, uintptr_t thread, ui
 }
 
 static void own_ExceptionCatch(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t exception) {
-	if (guest_owns_thread()) on_ExceptionCatch(env, jni, thread, method, location, exception);
+	if (abi_owns_thread()) on_ExceptionCatch(env, jni, thread, method, location, exception);
 }
 
 static void on_SingleStep(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location) {
@@ -87,7 +87,7 @@ static void on_SingleStep(uintptr_t env, uintptr_t jni, uintptr_t thread, uintpt
 }
 
 static void own_SingleStep(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location) {
-	if (guest_owns_thread()) on_SingleStep(env, jni, thread, method, location);
+	if (abi_owns_thread()) on_SingleStep(env, jni, thread, method, location);
 }
 
 static void on_FramePop(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, uint8_t threw) {
@@ -95,7 +95,7 @@ static void on_FramePop(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_
 }
 
 static void own_FramePop(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, uint8_t threw) {
-	if (guest_owns_thread()) on_FramePop(env, jni, thread, method, threw);
+	if (abi_owns_thread()) on_FramePop(env, jni, thread, method, threw);
 }
 
 static void on_Breakpoint(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location) {
@@ -103,7 +103,7 @@ static void on_Breakpoint(uintptr_t env, uintptr_t jni, uintptr_t thread, uintpt
 }
 
 static void own_Breakpoint(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location) {
-	if (guest_owns_thread()) on_Breakpoint(env, jni, thread, method, location);
+	if (abi_owns_thread()) on_Breakpoint(env, jni, thread, method, location);
 }
 
 static void on_FieldAccess(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t class, uintptr_t object, uintptr_t field) {
@@ -111,7 +111,7 @@ static void on_FieldAccess(uintptr_t env, uintptr_t jni, uintptr_t thread, uintp
 }
 
 static void own_FieldAccess(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t class, uintptr_t object, uintptr_t field) {
-	if (guest_owns_thread()) on_FieldAccess(env, jni, thread, method, location, class, object, field);
+	if (abi_owns_thread()) on_FieldAccess(env, jni, thread, method, location, class, object, field);
 }
 
 static void on_FieldModification(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t class, uintptr_t object, uintptr_t field, int8_t kind, uint64_t value) {
@@ -119,7 +119,7 @@ static void on_FieldModification(uintptr_t env, uintptr_t jni, uintptr_t thread,
 }
 
 static void own_FieldModification(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, int64_t location, uintptr_t class, uintptr_t object, uintptr_t field, int8_t kind, uint64_t value) {
-	if (guest_owns_thread()) on_FieldModification(env, jni, thread, method, location, class, object, field, kind, value);
+	if (abi_owns_thread()) on_FieldModification(env, jni, thread, method, location, class, object, field, kind, value);
 }
 
 static void on_MethodEntry(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method) {
@@ -127,7 +127,7 @@ static void on_MethodEntry(uintptr_t env, uintptr_t jni, uintptr_t thread, uintp
 }
 
 static void own_MethodEntry(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method) {
-	if (guest_owns_thread()) on_MethodEntry(env, jni, thread, method);
+	if (abi_owns_thread()) on_MethodEntry(env, jni, thread, method);
 }
 
 static void on_MethodExit(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, uint8_t threw, uint64_t result) {
@@ -135,7 +135,7 @@ static void on_MethodExit(uintptr_t env, uintptr_t jni, uintptr_t thread, uintpt
 }
 
 static void own_MethodExit(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, uint8_t threw, uint64_t result) {
-	if (guest_owns_thread()) on_MethodExit(env, jni, thread, method, threw, result);
+	if (abi_owns_thread()) on_MethodExit(env, jni, thread, method, threw, result);
 }
 
 static void on_NativeMethodBind(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, uintptr_t address, uintptr_t newAddress) {
@@ -143,7 +143,7 @@ static void on_NativeMethodBind(uintptr_t env, uintptr_t jni, uintptr_t thread, 
 }
 
 static void own_NativeMethodBind(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t method, uintptr_t address, uintptr_t newAddress) {
-	if (guest_owns_thread()) on_NativeMethodBind(env, jni, thread, method, address, newAddress);
+	if (abi_owns_thread()) on_NativeMethodBind(env, jni, thread, method, address, newAddress);
 }
 
 static void on_CompiledMethodLoad(uintptr_t env, uintptr_t method, int32_t size, uintptr_t address, int32_t entries, uintptr_t map, uintptr_t info) {
@@ -151,7 +151,7 @@ static void on_CompiledMethodLoad(uintptr_t env, uintptr_t method, int32_t size,
 }
 
 static void own_CompiledMethodLoad(uintptr_t env, uintptr_t method, int32_t size, uintptr_t address, int32_t entries, uintptr_t map, uintptr_t info) {
-	if (guest_owns_thread()) on_CompiledMethodLoad(env, method, size, address, entries, map, info);
+	if (abi_owns_thread()) on_CompiledMethodLoad(env, method, size, address, entries, map, info);
 }
 
 static void on_CompiledMethodUnload(uintptr_t env, uintptr_t method, uintptr_t address) {
@@ -159,7 +159,7 @@ static void on_CompiledMethodUnload(uintptr_t env, uintptr_t method, uintptr_t a
 }
 
 static void own_CompiledMethodUnload(uintptr_t env, uintptr_t method, uintptr_t address) {
-	if (guest_owns_thread()) on_CompiledMethodUnload(env, method, address);
+	if (abi_owns_thread()) on_CompiledMethodUnload(env, method, address);
 }
 
 static void on_DynamicCodeGenerated(uintptr_t env, uintptr_t name, uintptr_t address, int32_t size) {
@@ -167,7 +167,7 @@ static void on_DynamicCodeGenerated(uintptr_t env, uintptr_t name, uintptr_t add
 }
 
 static void own_DynamicCodeGenerated(uintptr_t env, uintptr_t name, uintptr_t address, int32_t size) {
-	if (guest_owns_thread()) on_DynamicCodeGenerated(env, name, address, size);
+	if (abi_owns_thread()) on_DynamicCodeGenerated(env, name, address, size);
 }
 
 static void on_DataDumpRequest(uintptr_t env) {
@@ -175,7 +175,7 @@ static void on_DataDumpRequest(uintptr_t env) {
 }
 
 static void own_DataDumpRequest(uintptr_t env) {
-	if (guest_owns_thread()) on_DataDumpRequest(env);
+	if (abi_owns_thread()) on_DataDumpRequest(env);
 }
 
 static void on_MonitorWait(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, int64_t millis) {
@@ -183,7 +183,7 @@ static void on_MonitorWait(uintptr_t env, uintptr_t jni, uintptr_t thread, uintp
 }
 
 static void own_MonitorWait(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, int64_t millis) {
-	if (guest_owns_thread()) on_MonitorWait(env, jni, thread, object, millis);
+	if (abi_owns_thread()) on_MonitorWait(env, jni, thread, object, millis);
 }
 
 static void on_MonitorWaited(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, uint8_t timedOut) {
@@ -191,7 +191,7 @@ static void on_MonitorWaited(uintptr_t env, uintptr_t jni, uintptr_t thread, uin
 }
 
 static void own_MonitorWaited(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, uint8_t timedOut) {
-	if (guest_owns_thread()) on_MonitorWaited(env, jni, thread, object, timedOut);
+	if (abi_owns_thread()) on_MonitorWaited(env, jni, thread, object, timedOut);
 }
 
 static void on_MonitorContendedEnter(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object) {
@@ -199,7 +199,7 @@ static void on_MonitorContendedEnter(uintptr_t env, uintptr_t jni, uintptr_t thr
 }
 
 static void own_MonitorContendedEnter(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object) {
-	if (guest_owns_thread()) on_MonitorContendedEnter(env, jni, thread, object);
+	if (abi_owns_thread()) on_MonitorContendedEnter(env, jni, thread, object);
 }
 
 static void on_MonitorContendedEntered(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object) {
@@ -207,7 +207,7 @@ static void on_MonitorContendedEntered(uintptr_t env, uintptr_t jni, uintptr_t t
 }
 
 static void own_MonitorContendedEntered(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object) {
-	if (guest_owns_thread()) on_MonitorContendedEntered(env, jni, thread, object);
+	if (abi_owns_thread()) on_MonitorContendedEntered(env, jni, thread, object);
 }
 
 static void on_ResourceExhausted(uintptr_t env, uintptr_t jni, int32_t flags, uintptr_t reserved, uintptr_t description) {
@@ -215,7 +215,7 @@ static void on_ResourceExhausted(uintptr_t env, uintptr_t jni, int32_t flags, ui
 }
 
 static void own_ResourceExhausted(uintptr_t env, uintptr_t jni, int32_t flags, uintptr_t reserved, uintptr_t description) {
-	if (guest_owns_thread()) on_ResourceExhausted(env, jni, flags, reserved, description);
+	if (abi_owns_thread()) on_ResourceExhausted(env, jni, flags, reserved, description);
 }
 
 static void on_GarbageCollectionStart(uintptr_t env) {
@@ -223,7 +223,7 @@ static void on_GarbageCollectionStart(uintptr_t env) {
 }
 
 static void own_GarbageCollectionStart(uintptr_t env) {
-	if (guest_owns_thread()) on_GarbageCollectionStart(env);
+	if (abi_owns_thread()) on_GarbageCollectionStart(env);
 }
 
 static void on_GarbageCollectionFinish(uintptr_t env) {
@@ -231,7 +231,7 @@ static void on_GarbageCollectionFinish(uintptr_t env) {
 }
 
 static void own_GarbageCollectionFinish(uintptr_t env) {
-	if (guest_owns_thread()) on_GarbageCollectionFinish(env);
+	if (abi_owns_thread()) on_GarbageCollectionFinish(env);
 }
 
 static void on_ObjectFree(uintptr_t env, int64_t tag) {
@@ -239,7 +239,7 @@ static void on_ObjectFree(uintptr_t env, int64_t tag) {
 }
 
 static void own_ObjectFree(uintptr_t env, int64_t tag) {
-	if (guest_owns_thread()) on_ObjectFree(env, tag);
+	if (abi_owns_thread()) on_ObjectFree(env, tag);
 }
 
 static void on_VMObjectAlloc(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, uintptr_t class, int64_t size) {
@@ -247,7 +247,7 @@ static void on_VMObjectAlloc(uintptr_t env, uintptr_t jni, uintptr_t thread, uin
 }
 
 static void own_VMObjectAlloc(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, uintptr_t class, int64_t size) {
-	if (guest_owns_thread()) on_VMObjectAlloc(env, jni, thread, object, class, size);
+	if (abi_owns_thread()) on_VMObjectAlloc(env, jni, thread, object, class, size);
 }
 
 static void on_SampledObjectAlloc(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, uintptr_t class, int64_t size) {
@@ -255,7 +255,7 @@ static void on_SampledObjectAlloc(uintptr_t env, uintptr_t jni, uintptr_t thread
 }
 
 static void own_SampledObjectAlloc(uintptr_t env, uintptr_t jni, uintptr_t thread, uintptr_t object, uintptr_t class, int64_t size) {
-	if (guest_owns_thread()) on_SampledObjectAlloc(env, jni, thread, object, class, size);
+	if (abi_owns_thread()) on_SampledObjectAlloc(env, jni, thread, object, class, size);
 }
 
 static void on_VirtualThreadStart(uintptr_t env, uintptr_t jni, uintptr_t thread) {
@@ -263,7 +263,7 @@ static void on_VirtualThreadStart(uintptr_t env, uintptr_t jni, uintptr_t thread
 }
 
 static void own_VirtualThreadStart(uintptr_t env, uintptr_t jni, uintptr_t thread) {
-	if (guest_owns_thread()) on_VirtualThreadStart(env, jni, thread);
+	if (abi_owns_thread()) on_VirtualThreadStart(env, jni, thread);
 }
 
 static void on_VirtualThreadEnd(uintptr_t env, uintptr_t jni, uintptr_t thread) {
@@ -271,7 +271,7 @@ static void on_VirtualThreadEnd(uintptr_t env, uintptr_t jni, uintptr_t thread) 
 }
 
 static void own_VirtualThreadEnd(uintptr_t env, uintptr_t jni, uintptr_t thread) {
-	if (guest_owns_thread()) on_VirtualThreadEnd(env, jni, thread);
+	if (abi_owns_thread()) on_VirtualThreadEnd(env, jni, thread);
 }
 
 static void on_StartFunction(uintptr_t jvmti, uintptr_t jni, uintptr_t data) {

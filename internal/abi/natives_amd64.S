@@ -34,11 +34,10 @@ abi_natives:
 	.irp n, 0, 1, 2, 3, 4, 5, 6, 7
 	movq %xmm\n, 64 + 8 * \n(%rsp)
 	.endr
-	movl $3, %edi // ABI_NATIVE
-	movl %eax, %esi
-	leaq 16(%rbp), %rdx // the arguments on the stack
-	movq %rsp, %rcx
-	call abi_upcall
+	movl %eax, %edi
+	movq %rsp, %rsi
+	leaq 16(%rbp), %rdx
+	call abi_native
 	movq %rax, %xmm0
 	leave
 	.cfi_def_cfa %rsp, 8

@@ -30,11 +30,10 @@ abi_natives:
 	stp d2, d3, [sp, 96]
 	stp d4, d5, [sp, 112]
 	stp d6, d7, [sp, 128]
-	mov w0, 3 // ABI_NATIVE
-	mov w1, w9
-	add x2, sp, 144 // the arguments on the stack
-	add x3, sp, 16
-	bl abi_upcall
+	mov w0, w9
+	add x1, sp, 16
+	add x2, sp, 144
+	bl abi_native
 	fmov d0, x0
 	ldp x29, x30, [sp], 144
 	.cfi_restore x29

@@ -4,7 +4,6 @@ package abi
 import "C"
 
 import (
-	"runtime"
 	"runtime/cgo"
 	"runtime/debug"
 	"sync/atomic"
@@ -47,74 +46,14 @@ func ExtensionEntry(number int, own bool) uintptr {
 	return uintptr(C.abi_extension_entry(C.int(number), C.bool(own)))
 }
 
-// Registers holds the argument registers on entry to a native method.
-type Registers struct{ Integer, Float [8]uint64 }
+// OwnThread marks the calling thread as one that Go started.
+func OwnThread() { C.abi_own_thread() }
 
-// Arguments reads a native method's arguments in order, by the rules of the C calling convention.
-type Arguments struct {
-	registers        *Registers
-	stack            uintptr
-	integers, floats int
-}
-
-// Next returns the next argument. The bits beyond its width are junk.
-func (a *Arguments) Next(float bool) uint64 {
-	integerRegisters := 8
-	if runtime.GOARCH == "amd64" {
-		integerRegisters = 6
-	}
-	switch {
-	case float && a.floats < len(a.registers.Float):
-		a.floats++
-		return a.registers.Float[a.floats-1]
-	case !float && a.integers < integerRegisters:
-		a.integers++
-		return a.registers.Integer[a.integers-1]
-	}
-	a.stack += 8
-	return *At[uint64](a.stack - 8)
-}
-
-// Narrow clears the bits beyond the width of the Java type with that signature letter.
-func Narrow(letter byte, bits uint64) uint64 {
-	switch letter {
-	case 'Z', 'B':
-		return bits & 0xFF
-	case 'C', 'S':
-		return bits & 0xFFFF
-	case 'I', 'F':
-		return bits & 0xFFFFFFFF
-	}
-	return bits
-}
-
-// Native is the Go side of a native method. It returns the bits of the result.
-type Native func(Arguments) uint64
-
-// MaxNatives is the number of entry points for native methods.
-const MaxNatives = C.ABI_NATIVES
-
-var (
-	natives     [MaxNatives]atomic.Pointer[Native]
-	nativesUsed atomic.Int64
-)
-
-// NativeEntry returns a new C function that calls n, or 0 if none is left. Entries are never reused,
-// since there is no telling when the JVM has made its last call to one.
-func NativeEntry(n Native) uintptr {
-	number := nativesUsed.Add(1) - 1
-	if number >= MaxNatives {
-		return 0
-	}
-	natives[number].Store(&n)
-	return uintptr(C.abi_native_entry(C.int(number)))
-}
-
-//export goagent_upcall
-func goagent_upcall(source, number C.int, key, words C.uintptr_t) C.uint64_t {
+//export abiReceive
+func abiReceive(source, number C.int, key, words C.uintptr_t) C.uint64_t {
 	switch source {
 	case C.ABI_NATIVE:
-		return C.uint64_t((*natives[number].Load())(Arguments{registers: At[Registers](words), stack: uintptr(key)}))
+		return C.uint64_t(callNative(int(number), At[C.abi_native_call](key), At[Registers](words)))
 	case C.ABI_CALLBACK:
 		return C.uint64_t(cgo.Handle(key).Value().(Receiver)(Callback(number), At[Words](words)))
 	case C.ABI_EVENT:

@@ -152,7 +152,7 @@ func callbacks() string {
 		params = strings.Join(append([]string{"uintptr_t env"}, params), ", ")
 		params, names = strings.TrimSuffix(params, ", "), strings.TrimSuffix("env, "+names, ", ")
 		fmt.Fprintf(&text, "\nstatic void on_%s(%s) {\n\tabi_upcall(ABI_EVENT, %d, env, (uint64_t[ABI_WORDS]){%s});\n}\n", e.Name, params, e.Slot, words)
-		fmt.Fprintf(&text, "\nstatic void own_%s(%s) {\n\tif (guest_owns_thread()) on_%[1]s(%[3]s);\n}\n", e.Name, params, names)
+		fmt.Fprintf(&text, "\nstatic void own_%s(%s) {\n\tif (abi_owns_thread()) on_%[1]s(%[3]s);\n}\n", e.Name, params, names)
 		fmt.Fprintf(&events, "\tcase %d: return own ? (uintptr_t)own_%s : (uintptr_t)on_%[2]s;\n", e.Slot, e.Name)
 	}
 	for _, e := range facts.Callbacks.Entries() {
