@@ -1,0 +1,106 @@
+// Package buffers polls the direct and mapped byte buffers.
+package buffers
+
+import (
+	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+)
+
+var metrics = [...]*snapshot.Metric{
+	gauge("jvm_buffer_pool_used_buffers", "Buffers in a pool."),
+	gauge("jvm_buffer_pool_used_bytes", "Memory taken by a pool's buffers."),
+	gauge("jvm_buffer_pool_capacity_bytes", "The sum of the capacities of a pool's buffers."),
+}
+
+func gauge(name, help string) *snapshot.Metric {
+	return &snapshot.Metric{Name: name, Help: help, Type: snapshot.TypeGauge, Labels: []string{"pool"}, MaxLabelSets: 3}
+}
+
+// Probe reads the fields behind the BufferPoolMXBeans. The beans themselves load the JDK's network
+// library, which fixes java.net.preferIPv4Stack before the application has had the chance to set it.
+var Probe = &probe.Probe{
+	Name: "buffers", Summary: "Direct and mapped byte buffers.", Default: true, Metrics: metrics[:],
+	Start: func(p *probe.Context) error {
+		management.Poll(p, open)
+		return nil
+	},
+}
+
+// pool reads a value for each of metrics.
+type pool struct {
+	name string
+	read func(*management.Calls) [3]int64
+}
+
+func open(c *management.Calls) management.Reader {
+	c.NeedRoom()
+	pools := append(mappedPools(c), directPool(c))
+	return func(c *management.Calls) []snapshot.Sample {
+		samples := make([]snapshot.Sample, 0, len(pools)*len(metrics))
+		for _, pool := range pools {
+			for i, value := range pool.read(c) {
+				samples = append(samples, metrics[i].Of(float64(value), pool.name))
+			}
+		}
+		return samples
+	}
+}
+
+func directPool(c *management.Calls) pool {
+	bits, value := c.Class("java/nio/Bits"), c.Field(c.Class("java/util/concurrent/atomic/AtomicLong"), "value", "J")
+	names := [...]string{"COUNT", "RESERVED_MEMORY", "TOTAL_CAPACITY"}
+	if c.Env.GetVersion() < jni.Version10 { // JDK 8 and 9
+		names = [...]string{"count", "reservedMemory", "totalCapacity"}
+	}
+	var atomics [3]jni.Object
+	for i, name := range names {
+		field := c.StaticField(bits, name, "Ljava/util/concurrent/atomic/AtomicLong;")
+		atomics[i] = management.Keep(c, management.GetStatic[jni.Object](c, bits, field))
+	}
+	return pool{"direct", func(c *management.Calls) (values [3]int64) {
+		for i, atomic := range atomics {
+			values[i] = management.Get[int64](c, atomic, value)
+		}
+		return values
+	}}
+}
+
+func mappedPools(c *management.Calls) []pool {
+	const channel = "sun.nio.ch.FileChannelImpl$"
+	unmapper := load(c, channel+"DefaultUnmapper")
+	if management.IsMissing(c.Err) { // JDK 8 to 13
+		c.Err = nil
+		return []pool{mappedPool(c, "mapped", load(c, channel+"Unmapper"))}
+	}
+	return []pool{mappedPool(c, "mapped", unmapper), mappedPool(c, "mapped - 'non-volatile memory'", load(c, channel+"SyncUnmapper"))}
+}
+
+// load does not initialise the class, as FindClass would.
+func load(c *management.Calls, name string) jni.Class {
+	class := c.Class("java/lang/Class")
+	forName := c.StaticMethod(class, "forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;")
+	return management.Keep(c, management.CallStatic[jni.Class](c, class, forName, c.String(name), jni.Bool(false), jni.Ref(jni.Object(0))))
+}
+
+// mappedPool is empty until the application maps a file, which initialises the class that counts.
+func mappedPool(c *management.Calls, name string, class jni.Class) pool {
+	unsafeName := c.Moved("sun/misc/Unsafe", "jdk/internal/misc/Unsafe")
+	unsafeClass := c.Class(unsafeName)
+	unsafe := management.Keep(c, management.GetStatic[jni.Object](c, unsafeClass, c.StaticField(unsafeClass, "theUnsafe", "L"+unsafeName+";")))
+	isUnused := c.Method(unsafeClass, c.Moved("shouldBeInitialized", "shouldBeInitialized0"), "(Ljava/lang/Class;)Z")
+	var count, size, capacity jni.FieldID
+	return pool{name, func(c *management.Calls) [3]int64 {
+		if capacity == 0 {
+			if management.Call[bool](c, unsafe, isUnused, jni.Ref(class)) {
+				return [3]int64{}
+			}
+			count, size, capacity = c.StaticField(class, "count", "I"), c.StaticField(class, "totalSize", "J"), c.StaticField(class, "totalCapacity", "J")
+		}
+		return [...]int64{
+			int64(management.GetStatic[int32](c, class, count)),
+			management.GetStatic[int64](c, class, size), management.GetStatic[int64](c, class, capacity),
+		}
+	}}
+}

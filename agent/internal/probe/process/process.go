@@ -1,0 +1,116 @@
+// Package process measures the JVM's process. It asks only the kernel, so it stays fresh while the JVM is frozen.
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+)
+
+var (
+	cpuSeconds    = &snapshot.Metric{Name: "process_cpu_seconds_total", Type: snapshot.TypeCounter, Help: "User and system CPU time."}
+	openFiles     = &snapshot.Metric{Name: "process_open_fds", Type: snapshot.TypeGauge, Help: "Open file descriptors."}
+	maxFiles      = &snapshot.Metric{Name: "process_max_fds", Type: snapshot.TypeGauge, Help: "The limit on open file descriptors."}
+	virtualBytes  = &snapshot.Metric{Name: "process_virtual_memory_bytes", Type: snapshot.TypeGauge, Help: "The size of the address space."}
+	residentBytes = &snapshot.Metric{Name: "process_resident_memory_bytes", Type: snapshot.TypeGauge, Help: "Resident memory."}
+)
+
+// reuseFactor is how many times longer a reading serves than it took, within the interval. The CPU
+// time takes longer with each thread, and before Linux 6.2 the files are counted one by one.
+const reuseFactor = 200
+
+// Probe reads during a scrape, so it costs nothing between them.
+var Probe = &probe.Probe{
+	Name: "process", Summary: "The process's CPU time, memory and file descriptors.", Default: true,
+	Metrics: []*snapshot.Metric{cpuSeconds, openFiles, maxFiles, virtualBytes, residentBytes}, Start: start,
+}
+
+// process keeps its files open, because it could open none at the limit that it is there to show.
+type process struct {
+	// sizes is statm. Unlike stat and status, it does not visit every thread.
+	sizes, files int
+
+	mutex   sync.Mutex
+	samples []snapshot.Sample
+	expiry  time.Time
+}
+
+func start(c *probe.Context) error {
+	sizes, err := unix.Open("/proc/self/statm", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return fmt.Errorf("cannot open /proc/self/statm: %w", err)
+	}
+	files, err := unix.Open("/proc/self/fd", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return errors.Join(fmt.Errorf("cannot open /proc/self/fd: %w", err), unix.Close(sizes))
+	}
+	p := &process{sizes: sizes, files: files}
+	c.PublishLive(func() []snapshot.Sample {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if now := time.Now(); now.After(p.expiry) {
+			var err error
+			if p.samples, err = p.read(); err != nil {
+				c.Fail(fmt.Errorf("cannot measure the process: %w", err))
+			}
+			p.expiry = now.Add(min(reuseFactor*time.Since(now), c.Options.Interval))
+		}
+		return p.samples
+	})
+	return nil
+}
+
+func (p *process) read() ([]snapshot.Sample, error) {
+	var cpu unix.Timespec
+	var limit unix.Rlimit
+	open, filesErr := p.countFiles()
+	virtual, resident, sizesErr := p.readSizes()
+	err := errors.Join(filesErr, sizesErr, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &cpu), unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
+	if err != nil {
+		return nil, err
+	}
+	return []snapshot.Sample{
+		cpuSeconds.Of(time.Duration(cpu.Nano()).Seconds()), openFiles.Of(float64(open)), maxFiles.Of(float64(limit.Cur)),
+		virtualBytes.Of(float64(virtual)), residentBytes.Of(float64(resident)),
+	}, nil
+}
+
+func (p *process) readSizes() (virtual, resident int, err error) {
+	var text [128]byte
+	length, err := unix.Pread(p.sizes, text[:], 0)
+	if err == nil {
+		_, err = fmt.Sscan(string(text[:length]), &virtual, &resident)
+	}
+	return virtual * unix.Getpagesize(), resident * unix.Getpagesize(), err
+}
+
+func (p *process) countFiles() (int, error) {
+	// From Linux 6.2, the directory's size is the count.
+	var status unix.Stat_t
+	if err := unix.Fstat(p.files, &status); err != nil || status.Size > 0 {
+		return int(status.Size), err
+	}
+	return countEntries(p.files)
+}
+
+func countEntries(directory int) (count int, err error) {
+	if _, err := unix.Seek(directory, 0, io.SeekStart); err != nil {
+		return 0, err
+	}
+	buffer := make([]byte, 8<<10)
+	for {
+		length, err := unix.Getdents(directory, buffer)
+		if length <= 0 {
+			return count, err
+		}
+		_, found, _ := unix.ParseDirent(buffer[:length], -1, nil)
+		count += found
+	}
+}

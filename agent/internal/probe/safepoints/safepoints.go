@@ -1,0 +1,58 @@
+// Package safepoints reports how often and how long the JVM has stopped its threads.
+package safepoints
+
+import (
+	"fmt"
+	"sync/atomic"
+
+	"github.com/goagent/goagent/agent/internal/hotspot"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+)
+
+var (
+	count   = &snapshot.Metric{Name: "jvm_safepoints_total", Type: snapshot.TypeCounter, Help: "Safepoints begun: times that the JVM stopped all Java threads."}
+	seconds = &snapshot.Metric{
+		Name: "jvm_safepoint_seconds_total", Type: snapshot.TypeCounter,
+		Help: "Time taken by the safepoints that have ended, including the time to reach them.",
+	}
+	syncSeconds = &snapshot.Metric{
+		Name: "jvm_safepoint_sync_seconds_total", Type: snapshot.TypeCounter,
+		Help: "Time taken to reach safepoints, while some threads wait for the rest to stop.",
+	}
+)
+
+// Probe reads the perf counters during a scrape, so it stays fresh while the JVM is frozen.
+var Probe = &probe.Probe{
+	Name: "safepoints", Summary: "Safepoints: their number, their time, and the time to reach them.", Default: true,
+	Metrics: []*snapshot.Metric{count, seconds, syncSeconds}, Start: start,
+}
+
+func start(c *probe.Context) error {
+	if err := hotspot.CheckCounters(); err != nil {
+		return probe.NotApplicable(err.Error())
+	}
+	c.OnInit(func(jni.Env) (err error) {
+		counter := func(name string) *atomic.Int64 {
+			value, found := hotspot.Counter(name)
+			if !found {
+				err = fmt.Errorf("this JVM has no perf counter %s", name)
+			}
+			return value
+		}
+		begun, ticks, syncTicks := counter("sun.rt.safepoints"), counter("sun.rt.safepointTime"), counter("sun.rt.safepointSyncTime")
+		if err != nil {
+			return err
+		}
+		c.PublishLive(func() []snapshot.Sample {
+			const perSecond = 1e9 // On Linux a tick is a nanosecond. The counter that says so does not exist yet.
+			return []snapshot.Sample{
+				count.Of(float64(begun.Load())),
+				seconds.Of(float64(ticks.Load()) / perSecond), syncSeconds.Of(float64(syncTicks.Load()) / perSecond),
+			}
+		})
+		return nil
+	})
+	return nil
+}

@@ -1,0 +1,72 @@
+// Package threads polls the numbers of platform threads, in all and in each state.
+package threads
+
+import (
+	"slices"
+
+	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jvmti"
+)
+
+var (
+	current = &snapshot.Metric{Name: "jvm_threads_current", Type: snapshot.TypeGauge, Help: "Live platform threads."}
+	daemon  = &snapshot.Metric{Name: "jvm_threads_daemon", Type: snapshot.TypeGauge, Help: "Live platform threads that are daemons."}
+	peak    = &snapshot.Metric{Name: "jvm_threads_peak", Type: snapshot.TypeGauge, Help: "The most platform threads that were live at once."}
+	started = &snapshot.Metric{Name: "jvm_threads_started_total", Type: snapshot.TypeCounter, Help: "Platform threads started."}
+	inState = &snapshot.Metric{
+		Name: "jvm_threads_state", Type: snapshot.TypeGauge, Labels: []string{"state"}, MaxLabelSets: len(stateNames),
+		Help: "Live platform threads in each state.",
+	}
+)
+
+// The first four are all that a live thread can be in. client_java exports the rest too.
+var stateNames = [...]string{"RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "NEW", "TERMINATED", "UNKNOWN"}
+
+// Probe reads each thread's state from its Thread object, where ThreadMXBean would make a ThreadInfo.
+var Probe = &probe.Probe{
+	Name: "threads", Summary: "Platform threads, in all and in each state.", Default: true,
+	Metrics: []*snapshot.Metric{current, daemon, peak, started, inState},
+	Start: func(p *probe.Context) error {
+		management.Poll(p, func(c *management.Calls) management.Reader { return open(c, p.JVMTI) })
+		return nil
+	},
+}
+
+func open(c *management.Calls, tool jvmti.Env) management.Reader {
+	totals := []struct {
+		metric *snapshot.Metric
+		management.Total
+	}{
+		{current, management.Total{Counters: []string{"java.threads.live"}, Getter: "getLiveThreadCount", Signature: "()I"}},
+		{daemon, management.Total{Counters: []string{"java.threads.daemon"}, Getter: "getDaemonThreadCount", Signature: "()I"}},
+		{peak, management.Total{Counters: []string{"java.threads.livePeak"}, Getter: "getPeakThreadCount", Signature: "()I"}},
+		{started, management.Total{Counters: []string{"java.threads.started"}, Getter: "getTotalThreadCount", Signature: "()J"}},
+	}
+	roll := newRoll(c, tool)
+	return func(c *management.Calls) []snapshot.Sample {
+		samples := make([]snapshot.Sample, 0, len(totals)+len(stateNames))
+		known := map[*snapshot.Metric]int{}
+		for i := range totals {
+			if value, ok := totals[i].Read(c); ok {
+				samples = append(samples, totals[i].metric.Of(value))
+				known[totals[i].metric] = int(value)
+			}
+		}
+		for i, count := range countStates(roll.states(c, known[current], known[started])) {
+			samples = append(samples, inState.Of(float64(count), stateNames[i]))
+		}
+		return samples
+	}
+}
+
+// countStates leaves out the threads that have ended since they were listed.
+func countStates(states []jvmti.ThreadState) (counts [len(stateNames)]int) {
+	for _, state := range states {
+		if state.Has(jvmti.ThreadAlive) {
+			counts[slices.Index(stateNames[:], state.String())]++
+		}
+	}
+	return counts
+}
