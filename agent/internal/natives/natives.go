@@ -1,0 +1,94 @@
+// Package natives is what Java code can call: the catalogue behind natives=, and the API in goagent.jar.
+//
+// All of it runs on the application's threads, any of which may be suspended inside a JNI or JVMTI call.
+package natives
+
+import (
+	"sync/atomic"
+
+	"github.com/goagent/goagent/agent/internal/options"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
+	_ "github.com/goagent/goagent/agent/internal/upcall" // It exports goagent_upcall.
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+// Probe binds the natives.
+var Probe = &probe.Probe{
+	Name: "natives", Summary: "Native methods for Java tests, bound by api and natives=.",
+	AskedFor: askedFor, NeedsJVMTI: true, Metrics: []*snapshot.Metric{framePops}, Start: start,
+}
+
+func askedFor(o *options.Options) bool { return o.API || o.Natives != nil }
+
+// natives is the state behind the native methods.
+type natives struct {
+	*probe.Context
+	tool      jvmti.Env
+	holds     *holds
+	handshake handshake
+	pops      [len(popResults)]atomic.Uint64
+}
+
+func start(c *probe.Context) error {
+	if !askedFor(c.Options) {
+		return probe.NotApplicable("add api or natives=CLASS to the agent's options")
+	}
+	// This comes first, so that beside a debugger the costly capabilities are never taken.
+	table, err := breakpoint.Shared(c)
+	if err != nil {
+		return err
+	}
+	tool, err := c.NewEnv(capabilities(c))
+	if err != nil {
+		return err
+	}
+	if err := breakpoint.Reserve(c, tool, jvmti.CanSuspend); err != nil {
+		return err
+	}
+	n := &natives{Context: c, tool: tool, holds: newHolds(c, tool, table)}
+	n.handshake.reached = make(chan struct{})
+	searches, err := n.searches()
+	if err != nil {
+		return err
+	}
+	c.PublishLive(n.popSamples)
+	return breakpoint.Find(c, tool, jvmti.Callbacks{ThreadEnd: n.holds.onThreadEnd}, searches)
+}
+
+func capabilities(c *probe.Context) jvmti.Capabilities {
+	wanted := jvmti.CanPopFrame | jvmti.CanGetOwnedMonitorStackDepthInfo
+	if c.Options.API {
+		wanted |= jvmti.CanForceEarlyReturn
+	}
+	if c.JDK >= 21 {
+		wanted |= jvmti.CanSupportVirtualThreads
+	}
+	return wanted
+}
+
+func (n *natives) searches() (searches []*breakpoint.Search, _ error) {
+	if n.Options.API {
+		bind, err := binder(n.api(), "use the goagent.jar that was built with this library")
+		if err != nil {
+			return nil, err
+		}
+		searches = append(searches, &breakpoint.Search{Option: "api", Class: apiClass, Optional: true, Apply: bind})
+	}
+	bind, err := binder(n.catalogue(), "docs/java-api.md lists the natives")
+	for _, class := range n.Options.Natives {
+		searches = append(searches, &breakpoint.Search{Option: "natives=" + class, Class: class, Apply: bind})
+	}
+	return searches, err
+}
+
+// pause keeps a thread that was waiting in a native out of the way while the JVM exits. HotSpot would wait
+// 300 ms for it in native code, and it has nothing true to return.
+func (n *natives) pause() error {
+	if n.Agent.Context().Err() != nil {
+		_ = n.tool.SuspendThread(0)
+	}
+	return jni.ErrIllegalState.New("goagent has stopped")
+}

@@ -1,0 +1,161 @@
+// Package breakpoint counts the hits of break=. It also holds what that shares with the natives: the JVM's
+// one set of breakpoints, and the search for classes by name.
+package breakpoint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/goagent/goagent/agent/internal/options"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+// maxCopies bounds the classes that one break= keeps loaded, where an application redeploys again and again.
+const maxCopies = 64
+
+var hits = &snapshot.Metric{
+	Name: "jvm_breakpoint_hits_total", Type: snapshot.TypeCounter, Labels: []string{"method"}, MaxLabelSets: options.MaxRepeats,
+	Help: "Times that a thread reached the method or line named by break=.",
+}
+
+// Probe takes the breakpoint capability and no other.
+var Probe = &probe.Probe{
+	Name: "breakpoints", Summary: "Hits of the methods and lines named by break=.",
+	AskedFor:   func(o *options.Options) bool { return o.Breaks != nil },
+	NeedsJVMTI: true, Metrics: []*snapshot.Metric{hits}, Start: start,
+}
+
+func start(c *probe.Context) error {
+	if c.Options.Breaks == nil {
+		return probe.NotApplicable("add break=CLASS.METHOD to the agent's options")
+	}
+	table, err := Shared(c)
+	if err != nil {
+		return err
+	}
+	tool, err := c.NewEnv(0)
+	if err != nil {
+		return err
+	}
+	var counters []*counter
+	var searches []*Search
+	for _, place := range c.Options.Breaks {
+		k := &counter{place: place, table: table, tool: c.JVMTI}
+		k.search = Search{Option: "break=" + place.String(), Class: place.Class, Apply: k.apply}
+		counters, searches = append(counters, k), append(searches, &k.search)
+	}
+	c.PublishLive(func() (samples []snapshot.Sample) {
+		for _, k := range counters {
+			samples = append(samples, hits.Of(float64(k.hits.Load()), k.place.String()))
+		}
+		return samples
+	})
+	c.Poll(func(jni.Env) ([]snapshot.Sample, error) {
+		for _, k := range counters {
+			k.renew()
+		}
+		return nil, nil
+	})
+	return Find(c, tool, jvmti.Callbacks{}, searches)
+}
+
+type counter struct {
+	place  options.Place
+	table  *Table
+	tool   jvmti.Env
+	search Search
+	hits   atomic.Uint64
+
+	mutex  sync.Mutex
+	copies []*classCopy
+}
+
+// classCopy is the class in one loader.
+type classCopy struct {
+	listener Listener
+	// class has only the methods that matched, and no reference.
+	class Class
+	// lastUse is the count of hits when the copy was last hit or loaded.
+	lastUse atomic.Uint64
+	// sites and ready are guarded by counter.mutex.
+	sites []jvmti.Frame
+	ready bool
+}
+
+func (k *counter) apply(_ jni.Env, class *Class) error {
+	sites, err := class.Sites(k.tool, k.place)
+	if err != nil {
+		return err
+	}
+	added := &classCopy{class: Class{Name: class.Name}, sites: sites}
+	for _, method := range class.Methods {
+		if slices.ContainsFunc(sites, func(at jvmti.Frame) bool { return at.Method == method.ID }) {
+			added.class.Methods = append(added.class.Methods, method)
+		}
+	}
+	added.lastUse.Store(k.hits.Load())
+	added.listener.Count = func() { added.lastUse.Store(k.hits.Add(1)) }
+	if !k.admit(added) {
+		return nil
+	}
+	_, err = k.table.Add(&added.listener, sites)
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	added.ready = true
+	k.evict()
+	return err
+}
+
+func (k *counter) admit(added *classCopy) bool {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if slices.ContainsFunc(k.copies, func(known *classCopy) bool { return known.class.Methods[0].ID == added.class.Methods[0].ID }) {
+		return false
+	}
+	k.copies = append(k.copies, added)
+	return true
+}
+
+// evict gives up the copy that has been idle longest, which is most likely one that was undeployed.
+func (k *counter) evict() {
+	ready := slices.DeleteFunc(slices.Clone(k.copies), func(c *classCopy) bool { return !c.ready })
+	if len(ready) <= maxCopies {
+		return
+	}
+	idle := slices.MinFunc(ready, func(a, b *classCopy) int { return cmp.Compare(a.lastUse.Load(), b.lastUse.Load()) })
+	idle.ready = false
+	k.copies = slices.DeleteFunc(k.copies, func(c *classCopy) bool { return c == idle })
+	k.table.Remove(&idle.listener, idle.sites)
+	k.search.Remark(fmt.Sprintf("more than %d loaders have defined the class; only the %[1]d copies used last are counted", maxCopies))
+}
+
+// renew restores breakpoints, which the JVM drops without a word when another agent redefines their class.
+// One that is still there costs no safepoint.
+func (k *counter) renew() {
+	k.mutex.Lock()
+	ready := slices.DeleteFunc(slices.Clone(k.copies), func(c *classCopy) bool { return !c.ready })
+	k.mutex.Unlock()
+	for _, c := range ready {
+		sites, mismatch := c.class.Sites(k.tool, k.place)
+		lacked, _ := k.table.Add(&c.listener, sites)
+		k.mutex.Lock()
+		evicted, stale := !c.ready, slices.Concat(c.sites, sites)
+		if !evicted {
+			stale = slices.DeleteFunc(stale, func(at jvmti.Frame) bool { return slices.Contains(sites, at) })
+		}
+		c.sites = sites
+		k.mutex.Unlock()
+		if len(stale) > 0 {
+			k.table.Remove(&c.listener, stale)
+		}
+		if !evicted && (lacked || mismatch != nil && len(stale) > 0) {
+			k.search.Remark("another agent redefined the class, which removes breakpoints for a moment, so hits may be missing")
+		}
+	}
+}

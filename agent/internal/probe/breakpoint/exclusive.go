@@ -1,0 +1,58 @@
+package breakpoint
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+// Reserve lets tool use capabilities that only one environment can hold, from the probe's later OnInit
+// hooks on. Call it from Start.
+//
+// A debugger that loads after the agent stops the JVM if it finds them taken. So they are taken only for
+// a moment now, which makes HotSpot keep them available, and for good once every agent has loaded.
+func Reserve(c *probe.Context, tool jvmti.Env, exclusive jvmti.Capabilities) error {
+	if err := take(c, tool, exclusive); err != nil {
+		return err
+	}
+	c.OnInit(func(env jni.Env) error {
+		err := take(c, tool, exclusive)
+		if err != nil && c.Options.Strict && !c.Agent.Attached {
+			c.Fail(err)
+			_ = c.Log.Sync()
+			return halt(env)
+		}
+		return err
+	})
+	return tool.RelinquishCapabilities(exclusive)
+}
+
+func take(c *probe.Context, tool jvmti.Env, exclusive jvmti.Capabilities) error {
+	err := tool.AddCapabilities(exclusive)
+	switch {
+	case !errors.Is(err, jvmti.ErrNotAvailable):
+		return err
+	case c.Agent.Attached:
+		return probe.NotApplicable("it needs the agent from start-up, with -agentpath")
+	}
+	return fmt.Errorf("a debugger or another agent holds %v, which only one can have; remove -agentlib:jdwp, or do without this probe: %w",
+		exclusive, jvmti.ErrNotAvailable)
+}
+
+// halt ends the JVM before main, with the status that a failed Agent_OnLoad gives.
+func halt(env jni.Env) error {
+	class, err := env.FindClass("java/lang/Runtime")
+	if err != nil {
+		return err
+	}
+	getRuntime, getErr := env.GetStaticMethodID(class, "getRuntime", "()Ljava/lang/Runtime;")
+	method, haltErr := env.GetMethodID(class, "halt", "(I)V")
+	runtime, err := jni.CallStatic[jni.Object](env, class, getRuntime)
+	if err = errors.Join(getErr, haltErr, err); err != nil {
+		return err
+	}
+	return jni.CallVoid(env, runtime, method, jni.Int(1))
+}

@@ -1,0 +1,160 @@
+package breakpoint
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/goagent/goagent/agent/internal/options"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/stacks"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+// Search is an option's interest in every class of one name, in any loader.
+type Search struct {
+	// Option is the option as the user would write it.
+	Option string
+	Class  string
+	// Optional is set if the class need not ever load.
+	Optional bool
+	// Apply runs before any code of the class, and now and then twice for one class. Its error is
+	// reported, and stops nothing.
+	Apply func(jni.Env, *Class) error
+
+	finder *finder
+	// finder.mutex guards the rest.
+	loaded  bool
+	similar string
+	remark  string
+}
+
+type finder struct {
+	probe    *probe.Context
+	searches []*Search
+	mutex    sync.Mutex
+}
+
+// Find runs the searches for the life of the JVM, and reports those that fail: on the status page, and in
+// the log. It takes over tool's event handlers, and adds the given ones. Call it from Start.
+func Find(c *probe.Context, tool jvmti.Env, handlers jvmti.Callbacks, searches []*Search) error {
+	f := &finder{probe: c, searches: searches}
+	for _, s := range searches {
+		s.finder = f
+	}
+	f.publish()
+	c.OnInit(func(env jni.Env) error {
+		if err := tool.EnableEvents(jvmti.EventClassPrepare); err != nil {
+			return err
+		}
+		return f.offerLoaded(env)
+	})
+	c.Agent.OnExit(func(jni.Env) error { f.reportMissing(); return nil })
+	handlers.ClassPrepare = func(env jni.Env, _ jvmti.Thread, class jni.Class) { f.offer(env, class) }
+	return tool.SetEventCallbacks(handlers)
+}
+
+func (f *finder) offerLoaded(env jni.Env) error {
+	classes, err := f.probe.JVMTI.GetLoadedClasses()
+	// For -Xcheck:jni on JDK 8 and 11, which counts the references.
+	_ = env.EnsureLocalCapacity(len(classes) + 32)
+	for _, class := range classes {
+		if status, _ := f.probe.JVMTI.GetClassStatus(class); status&jvmti.ClassPrepared != 0 {
+			f.offer(env, class)
+		}
+	}
+	return err
+}
+
+func (f *finder) offer(env jni.Env, ref jni.Class) {
+	for _, s := range f.matching(stacks.ClassName(f.probe.JVMTI, ref)) {
+		err := env.WithLocalFrame(16, func() error {
+			class, err := ReadClass(f.probe.JVMTI, env, ref)
+			if err != nil {
+				return err
+			}
+			return s.Apply(env, class)
+		})
+		if err != nil && !errors.Is(err, jvmti.ErrWrongPhase) {
+			s.Remark(err.Error())
+		}
+	}
+}
+
+func (f *finder) matching(name string) (matches []*Search) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, s := range f.searches {
+		switch {
+		case isSameClass(s.Class, name):
+			s.loaded, matches = true, append(matches, s)
+			f.publish()
+		case !s.loaded && !s.Optional && resembles(s.Class, name):
+			s.similar = cmp.Or(options.Nearest(s.Class, []string{s.similar, name}), name)
+			f.publish()
+		}
+	}
+	return matches
+}
+
+// isSameClass accepts Outer.Inner, as source code writes it, for Outer$Inner.
+func isSameClass(typed, name string) bool {
+	return len(typed) == len(name) && strings.ReplaceAll(typed, "$", ".") == strings.ReplaceAll(name, "$", ".")
+}
+
+// resembles runs for every class that loads, so it compares simple names only.
+func resembles(typed, name string) bool {
+	simple := func(s string) string { return s[strings.LastIndexAny(s, ".$")+1:] }
+	a, b := simple(typed), simple(name)
+	if strings.EqualFold(a, b) {
+		return true
+	}
+	samePackage := strings.TrimSuffix(typed, a) == strings.TrimSuffix(name, b)
+	return samePackage && options.Nearest(a, []string{b}) != ""
+}
+
+// Remark tells the user why the option does less than was asked. The latest remark stays on the status
+// page, and only the first is logged.
+func (s *Search) Remark(text string) {
+	s.finder.mutex.Lock()
+	isFirst := s.remark == ""
+	s.remark = text
+	s.finder.publish()
+	s.finder.mutex.Unlock()
+	if isFirst {
+		s.finder.probe.Log.Warn(s.Option + ": " + text)
+	}
+}
+
+func (s *Search) advice() string {
+	if s.similar != "" {
+		return "did you mean " + s.similar + "?"
+	}
+	return "write the name in full, with its package"
+}
+
+func (f *finder) publish() {
+	var reasons []string
+	for _, s := range f.searches {
+		if s.remark != "" {
+			reasons = append(reasons, s.Option+": "+s.remark)
+		} else if !s.loaded && !s.Optional {
+			reasons = append(reasons, fmt.Sprintf("%s has matched nothing: no class %s has been used yet; %s", s.Option, s.Class, s.advice()))
+		}
+	}
+	f.probe.Guard(func() error { f.probe.SetState(snapshot.Up, strings.Join(reasons, " | ")); return nil })
+}
+
+func (f *finder) reportMissing() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, s := range f.searches {
+		if !s.loaded && !s.Optional && f.probe.Status().State == snapshot.Up {
+			f.probe.Log.Warn(fmt.Sprintf("%s never matched: no class %s was used; %s", s.Option, s.Class, s.advice()))
+		}
+	}
+}

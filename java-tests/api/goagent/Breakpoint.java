@@ -1,0 +1,74 @@
+package goagent;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Holds one thread at one place. Threads that come later pass, unless another breakpoint at the same
+ * place takes them.
+ *
+ * <pre>{@code
+ * try (Breakpoint beforeWrite = Agent.breakpoint(Account.class, "setBalance")) {
+ *     first.start();
+ *     beforeWrite.await(Duration.ofSeconds(10));
+ *     account.withdraw(100);
+ *     beforeWrite.release();
+ *     first.join();
+ * }
+ * }</pre>
+ */
+public final class Breakpoint implements AutoCloseable {
+    private final String place;
+    private final long id;
+    /** The agent writes this. */
+    private volatile Thread arrived;
+    private volatile boolean closed;
+
+    Breakpoint(Class<?> type, String method, int line, Thread only) {
+        place = type.getName() + (method == null ? ":" + line : "." + method);
+        id = Agent.setBreakpoint0(this, type, method, line, only);
+    }
+
+    /** Waits until a thread has arrived, and returns it. After a timeout the breakpoint is still set. */
+    public Thread await(Duration timeout) throws InterruptedException, TimeoutException {
+        for (Deadline deadline = new Deadline(timeout); arrived == null; ) {
+            if (closed) {
+                throw new IllegalStateException("the " + this + " was closed before a thread reached it");
+            }
+            if (!deadline.pause()) {
+                throw new TimeoutException("no thread reached the " + this + " within " + timeout);
+            }
+        }
+        return arrived;
+    }
+
+    /** Is {@link #await(Duration)} in the style of {@code java.util.concurrent}. */
+    public Thread await(long timeout, TimeUnit unit) throws InterruptedException, TimeoutException {
+        return await(Duration.ofNanos(unit.toNanos(timeout)));
+    }
+
+    /**
+     * Lets the held thread go on.
+     *
+     * @throws IllegalStateException if none has arrived, since the order of events would be left to chance
+     */
+    public void release() {
+        if (arrived == null) {
+            throw new IllegalStateException("no thread has reached the " + this + "; call await first, or close to give up");
+        }
+        close();
+    }
+
+    /** Removes the breakpoint, and lets its thread go on if it holds one. Closing again does nothing. */
+    @Override
+    public void close() {
+        closed = true;
+        Agent.releaseBreakpoint0(id);
+    }
+
+    @Override
+    public String toString() {
+        return "breakpoint at " + place;
+    }
+}

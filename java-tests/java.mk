@@ -1,0 +1,31 @@
+# The Java API's jar, and the tests that drive the library from Java.
+JDK_BIN = $(if $(JAVA_HOME),$(JAVA_HOME)/bin/)
+JAR_CLASSES = $(BUILD)/jar-classes
+# JDK 8's javac has no --release, and needs none.
+JAVA_8 = $(shell "$(JDK_BIN)javac" --release 8 -version >/dev/null 2>&1 && echo --release 8)
+
+.PHONY: jar test-java test-maven
+
+ifneq ($(shell command -v "$(JDK_BIN)javac"),)
+all: jar
+endif
+
+jar: $(BUILD)/goagent.jar
+
+# A fixed order, time and time zone make the same JDK give the same bytes.
+$(BUILD)/goagent.jar: $(wildcard java-tests/api/*/*) java-tests/java.mk | need-jdk
+	@rm -rf $(JAR_CLASSES) && mkdir -p $(JAR_CLASSES) && cp -R java-tests/api/META-INF $(JAR_CLASSES)
+	"$(JDK_BIN)javac" $(JAVA_8) -g -encoding UTF-8 -Xlint:all,-options -d $(JAR_CLASSES) java-tests/api/goagent/*.java
+	@cd $(JAR_CLASSES) && export TZ=UTC LC_ALL=C && files=$$(find META-INF goagent -type f | sort) && \
+		touch -t 202001010000 $$files && "$(JDK_BIN)jar" cfM ../goagent.jar $$files
+	@rm -rf $(JAR_CLASSES)
+
+JAVA_TEST = GOAGENT_BUILD='$(or $(GOAGENT_BUILD),$(abspath $(BUILD)))' JDKS='$(JDKS)' $(GO) test -count=1 -timeout 30m
+
+test-java: library jar need-jdk
+	$(JAVA_TEST) $(TESTFLAGS) ./java-tests
+
+# Maven fetches JUnit, so this is no part of `make test`.
+test-maven: library jar need-jdk
+	@command -v mvn >/dev/null || { echo "Maven (mvn) is missing: install it to run the example" >&2; exit 1; }
+	mvn -B -q -f java-tests/example/pom.xml -Dgoagent.dir='$(abspath $(BUILD))' test
