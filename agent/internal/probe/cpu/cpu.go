@@ -126,8 +126,11 @@ func (p *profiler) profile(ctx context.Context, duration time.Duration) (*snapsh
 		SampleTypes: []snapshot.ValueType{{Type: "samples", Unit: "count"}, nanoseconds},
 		PeriodType:  nanoseconds, Period: int64(period), Start: began, Duration: elapsed, Samples: reader.total(used),
 	}
-	if p.Agent.Attached {
-		result.Comments = []string{"The agent was attached: in code compiled before that, time in inlined methods may go to their neighbours."}
+	// HotSpot maps every instruction to its line only while an agent listens for compiled code.
+	if enabled, named := p.Options.Probes["jit"]; named && !enabled {
+		result.Comments = []string{"The jit probe is off, so time in inlined methods may go to their neighbours."}
+	} else if p.Agent.Attached {
+		result.Comments = []string{"In code compiled before the agent attached, time in inlined methods may go to their neighbours."}
 	}
 	return result, nil
 }
