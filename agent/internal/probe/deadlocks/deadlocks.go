@@ -1,0 +1,187 @@
+// Package deadlocks finds cycles of threads that wait for each other's locks. It causes no safepoint
+// until it has found one.
+package deadlocks
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/goagent/goagent/agent/internal/javathread"
+	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/probe/locks"
+	"github.com/goagent/goagent/agent/internal/stacks"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+)
+
+const (
+	scanInterval = 2500 * time.Millisecond
+	// scanRest keeps scans of very many waiting threads under 1 % of a core.
+	scanRest = 100
+	// The threads are not read at one instant, so a cycle counts once this many scans in a row have seen it.
+	confirmations = 3
+	maxDescribed  = 64
+	maxDepth      = 64
+)
+
+var (
+	deadlockedThreads = &snapshot.Metric{
+		Name: "jvm_deadlocked_threads", Type: snapshot.TypeGauge, Labels: []string{"thread"}, MaxLabelSets: 2,
+		Help: "Threads in a cycle of waits, without a timeout, for monitors or java.util.concurrent locks.",
+	}
+	beanDeadlocked = &snapshot.Metric{
+		Name: "jvm_threads_deadlocked", Type: snapshot.TypeGauge,
+		Help: "Platform threads that the JVM finds deadlocked on monitors or ownable synchronizers.",
+	}
+	beanMonitorDeadlocked = &snapshot.Metric{
+		Name: "jvm_threads_deadlocked_monitor", Type: snapshot.TypeGauge,
+		Help: "Platform threads that the JVM finds deadlocked on monitors alone.",
+	}
+)
+
+// Probe finds deadlocks.
+var Probe = &probe.Probe{
+	Name: "deadlocks", Summary: "Deadlocks over monitors and java.util.concurrent locks, among platform and virtual threads.",
+	Default: true, Metrics: []*snapshot.Metric{deadlockedThreads, beanDeadlocked, beanMonitorDeadlocked},
+	Routes: []string{"deadlocks"}, Start: start,
+}
+
+// Report is the content of /debug/deadlocks.
+type Report struct {
+	Cycles []Cycle `json:"cycles"`
+}
+
+// Cycle is one deadlock. Each thread waits for a lock that the next holds, and the last for the first's.
+type Cycle struct {
+	FoundAt time.Time `json:"foundAt"`
+	Threads []Thread  `json:"threads"`
+}
+
+// Thread is a member of a Cycle.
+type Thread struct {
+	ID       int64            `json:"id"`
+	Name     string           `json:"name"`
+	Virtual  bool             `json:"virtual"`
+	WaitsFor Lock             `json:"waitsFor"`
+	Stack    []snapshot.Frame `json:"stack"`
+}
+
+// Lock is what a Thread waits for.
+type Lock struct {
+	Kind  string `json:"kind"`
+	Class string `json:"class"`
+	Hash  int32  `json:"identityHash"`
+	// HeldBy is a thread's id.
+	HeldBy int64 `json:"heldBy"`
+}
+
+type detector struct {
+	probe  *probe.Context
+	reader *graphReader
+	report atomic.Pointer[Report]
+
+	// sightings counts, for each cycle's key, the scans in a row that have seen it.
+	sightings         map[string]int
+	described         map[string]Cycle
+	nextScan          time.Time
+	platform, virtual int
+	bean, beanMonitor int
+}
+
+func start(c *probe.Context) error {
+	d := &detector{probe: c, reader: newGraphReader(c)}
+	d.report.Store(&Report{Cycles: []Cycle{}})
+	c.ServeDocument("deadlocks", func(url.Values) (any, error) { return d.report.Load(), nil })
+	c.Poll(d.poll)
+	return nil
+}
+
+func (d *detector) poll(env jni.Env) ([]snapshot.Sample, error) {
+	if started := time.Now(); started.After(d.nextScan) {
+		c := &management.Calls{Env: env}
+		unconfirmed := d.scan(c)
+		if c.Err != nil {
+			return nil, c.Err
+		}
+		if !unconfirmed {
+			// The cap is for a scan that a long safepoint held up.
+			d.nextScan = started.Add(min(max(scanInterval, scanRest*time.Since(started)), 2*scanInterval))
+		}
+	}
+	return []snapshot.Sample{
+		deadlockedThreads.Of(float64(d.platform), "platform"), deadlockedThreads.Of(float64(d.virtual), "virtual"),
+		beanDeadlocked.Of(float64(d.bean)), beanMonitorDeadlocked.Of(float64(d.beanMonitor)),
+	}, nil
+}
+
+func (d *detector) scan(c *management.Calls) (unconfirmed bool) {
+	cycles := d.reader.stableCycles(c)
+	if c.Err != nil {
+		return false
+	}
+	sightings, described, report := map[string]int{}, map[string]Cycle{}, &Report{Cycles: []Cycle{}}
+	platform, virtual := 0, 0
+	for _, cycle := range cycles {
+		key := cycle.key()
+		if sightings[key] = d.sightings[key] + 1; sightings[key] < confirmations {
+			unconfirmed = true
+			continue
+		}
+		for _, member := range cycle {
+			if member.virtual {
+				virtual++
+			} else {
+				platform++
+			}
+		}
+		description, known := d.described[key]
+		if !known && len(described) < maxDescribed {
+			description, known = describe(c, cycle), true
+			d.probe.Log.Error(description.summary())
+		}
+		if known {
+			described[key] = description
+			report.Cycles = append(report.Cycles, description)
+		}
+	}
+	changed := platform != d.platform
+	d.sightings, d.described, d.platform, d.virtual = sightings, described, platform, virtual
+	d.report.Store(report)
+	if changed && d.reader.hasBean {
+		d.bean, d.beanMonitor = askBean(c, "findDeadlockedThreads"), askBean(c, "findMonitorDeadlockedThreads")
+	}
+	return unconfirmed
+}
+
+// askBean takes a safepoint.
+func askBean(c *management.Calls, method string) int {
+	ids := javathread.Invoke[jni.Object](c, javathread.Bean(c), method, "()[J")
+	if ids == 0 {
+		return 0
+	}
+	return management.Try(c, func() (int, error) { return c.Env.GetArrayLength(ids) })
+}
+
+func describe(c *management.Calls, members cycle) Cycle {
+	description := Cycle{FoundAt: time.Now().UTC()}
+	for _, member := range members[:min(len(members), maxDescribed)] {
+		description.Threads = append(description.Threads, Thread{
+			ID: member.id, Name: javathread.Text(c, member.thread, "getName"), Virtual: member.virtual,
+			WaitsFor: member.lock, Stack: javathread.Stack(c, member.thread, maxDepth),
+		})
+	}
+	return description
+}
+
+func (c Cycle) summary() string {
+	var parts []string
+	for _, thread := range c.Threads {
+		at := stacks.Culprit(thread.Stack, locks.Package)
+		parts = append(parts, fmt.Sprintf("%q waits for %s@%x at %s:%d", thread.Name, thread.WaitsFor.Class, thread.WaitsFor.Hash, at.Function, at.Line))
+	}
+	return "deadlock, each lock held by the next thread: " + strings.Join(parts, "; ")
+}

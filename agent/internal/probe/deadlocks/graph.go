@@ -1,0 +1,237 @@
+package deadlocks
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/goagent/goagent/agent/internal/javathread"
+	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/probe/locks"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+const (
+	virtualToList = 20_000
+	maxSuspects   = 4096
+	rereadings    = 4
+)
+
+// graphReader reads who waits for whom.
+type graphReader struct {
+	probe *probe.Context
+	// tool sees the monitors of virtual threads, which ThreadMXBean does not. It may be 0.
+	tool    jvmti.Env
+	hasBean bool
+	java    *javaNames
+
+	// suspects holds weak references to the virtual threads that have waited long, by id.
+	suspects map[int64]jni.Object
+	// listings counts the listings of all virtual threads since the locks probe began to report waiters.
+	listings int
+}
+
+type javaNames struct {
+	ownable, carrier, virtual, system jni.Class
+	id, blocker, owner                jni.FieldID
+	state, identityHash               jni.MethodID
+	blocked, waiting                  jni.Object
+}
+
+func newGraphReader(c *probe.Context) *graphReader {
+	r := &graphReader{probe: c, hasBean: true, suspects: map[int64]jni.Object{}}
+	if c.JDK >= 21 {
+		r.tool, _ = c.Agent.NewEnv(jvmti.CanGetCurrentContendedMonitor | jvmti.CanGetOwnedMonitorInfo)
+	}
+	if r.tool == 0 && jni.SupportsVersion(jni.Version21) {
+		c.SetState(snapshot.Up, "the monitors of virtual threads are not seen; that needs JVMTI from start-up")
+	}
+	return r
+}
+
+func lookUp(c *management.Calls) *javaNames {
+	c.NeedRoom()
+	thread, states := c.Class("java/lang/Thread"), c.Class("java/lang/Thread$State")
+	state := func(name string) jni.Object {
+		return management.Keep(c, management.GetStatic[jni.Object](c, states, c.StaticField(states, name, "Ljava/lang/Thread$State;")))
+	}
+	j := &javaNames{
+		ownable: management.Keep(c, c.Class("java/util/concurrent/locks/AbstractOwnableSynchronizer")),
+		system:  management.Keep(c, c.Class("java/lang/System")),
+		id:      c.Field(thread, "tid", "J"), blocker: c.Field(thread, "parkBlocker", "Ljava/lang/Object;"),
+		state:   c.Method(thread, "getState", "()Ljava/lang/Thread$State;"),
+		blocked: state("BLOCKED"), waiting: state("WAITING"),
+	}
+	j.owner = c.Field(j.ownable, "exclusiveOwnerThread", "Ljava/lang/Thread;")
+	j.identityHash = c.StaticMethod(j.system, "identityHashCode", "(Ljava/lang/Object;)I")
+	if c.Env.GetVersion() >= jni.Version21 {
+		j.carrier = management.Keep(c, javathread.Load(c, "jdk.internal.misc.CarrierThread"))
+		j.virtual = management.Keep(c, javathread.Load(c, "java.lang.VirtualThread"))
+	}
+	return j
+}
+
+// stableCycles returns the cycles that stay the same when their threads are read again and again.
+func (r *graphReader) stableCycles(c *management.Calls) []cycle {
+	if r.java == nil {
+		java := lookUp(c)
+		if c.Err != nil {
+			return nil
+		}
+		r.java = java
+	}
+	platform := management.Try(c, func() ([]jni.Object, error) { return management.Threads(c.Env, r.probe.JVMTI) })
+	waiters := r.read(c, slices.Concat(platform, r.virtualSuspects(c)))
+	r.keepSuspects(c.Env, waiters)
+	cycles := findCycles(waiters)
+	for range rereadings {
+		cycles = slices.DeleteFunc(cycles, func(found cycle) bool {
+			threads := make([]jni.Object, len(found))
+			for i, member := range found {
+				threads[i] = member.thread
+			}
+			again := findCycles(r.read(c, threads))
+			return len(again) != 1 || again[0].key() != found.key()
+		})
+	}
+	return cycles
+}
+
+// virtualSuspects lists all virtual threads only for the waits that the locks probe cannot report.
+func (r *graphReader) virtualSuspects(c *management.Calls) (threads []jni.Object) {
+	reported, complete := locks.LongWaiters()
+	for _, waiter := range reported {
+		if r.suspects[waiter.ID] == 0 && r.java.virtual != 0 && len(r.suspects) < maxSuspects {
+			r.suspects[waiter.ID] = waiter.Thread
+		} else {
+			c.Env.DeleteWeakGlobalRef(waiter.Thread)
+		}
+	}
+	if c.Err == nil {
+		c.Err = c.Env.EnsureLocalCapacity(len(r.suspects) + 64)
+	}
+	for _, weak := range r.suspects {
+		if thread := c.Env.NewLocalRef(weak); thread != 0 && c.Env.IsInstanceOf(thread, r.java.virtual) {
+			threads = append(threads, thread)
+		}
+	}
+	if !complete || r.listings == 0 {
+		threads = append(threads, javathread.Virtual(c, virtualToList)...)
+	}
+	if complete && c.Err == nil {
+		r.listings++
+	}
+	return threads
+}
+
+func (r *graphReader) keepSuspects(env jni.Env, waiters map[int64]*waiter) {
+	maps.DeleteFunc(r.suspects, func(id int64, weak jni.Object) bool {
+		cleared := waiters[id] == nil || !waiters[id].virtual
+		if cleared {
+			env.DeleteWeakGlobalRef(weak)
+		}
+		return cleared
+	})
+	for id, waiter := range waiters {
+		if waiter.virtual && r.suspects[id] == 0 && len(r.suspects) < maxSuspects {
+			r.suspects[id], _ = env.NewWeakGlobalRef(waiter.thread)
+		}
+	}
+}
+
+// read returns those of threads that wait for a lock, by id.
+func (r *graphReader) read(c *management.Calls, threads []jni.Object) map[int64]*waiter {
+	waiters, anyVirtual := map[int64]*waiter{}, false
+	for _, thread := range threads {
+		state := management.Call[jni.Object](c, thread, r.java.state)
+		isBlocked, isWaiting := c.Env.IsSameObject(state, r.java.blocked), c.Env.IsSameObject(state, r.java.waiting)
+		c.Env.DeleteLocalRef(state)
+		if c.Err != nil || !isBlocked && !isWaiting {
+			continue
+		}
+		if found := r.waitOf(c, thread, isBlocked); found != nil {
+			waiters[found.id] = found
+			anyVirtual = anyVirtual || found.virtual
+		}
+	}
+	if anyVirtual && r.tool != 0 {
+		r.findMonitorHolders(c, waiters)
+	}
+	return waiters
+}
+
+func (r *graphReader) waitOf(c *management.Calls, thread jni.Object, isBlocked bool) *waiter {
+	var blocker jni.Object
+	if !isBlocked {
+		blocker = management.Get[jni.Object](c, thread, r.java.blocker)
+		defer c.Env.DeleteLocalRef(blocker)
+		if blocker == 0 || !c.Env.IsInstanceOf(blocker, r.java.ownable) {
+			return nil
+		}
+	}
+	// On JDK 21 to 23 a carrier shows the state of the virtual thread that is pinned to it.
+	if r.java.carrier != 0 && c.Env.IsInstanceOf(thread, r.java.carrier) {
+		return nil
+	}
+	found := &waiter{id: management.Get[int64](c, thread, r.java.id), thread: thread}
+	found.virtual = r.java.virtual != 0 && c.Env.IsInstanceOf(thread, r.java.virtual)
+	if err := c.Env.WithLocalFrame(16, func() error { found.lock = r.lockOf(c, found, blocker); return nil }); err != nil {
+		c.Err = err
+	}
+	return found
+}
+
+func (r *graphReader) lockOf(c *management.Calls, w *waiter, blocker jni.Object) Lock {
+	switch {
+	case blocker != 0:
+		lock := r.identify(c, "juc", blocker)
+		if owner := management.Get[jni.Object](c, blocker, r.java.owner); owner != 0 {
+			lock.HeldBy = management.Get[int64](c, owner, r.java.id)
+		}
+		return lock
+	case w.virtual && r.tool != 0:
+		if monitor, _ := r.tool.GetCurrentContendedMonitor(jvmti.Thread(w.thread)); monitor != 0 {
+			return r.identify(c, "monitor", monitor)
+		}
+	case !w.virtual && r.hasBean:
+		lock := javathread.WaitsFor(c, w.id)
+		if errors.Is(c.Err, management.ErrAbsent) {
+			r.hasBean, c.Err = false, nil
+			r.probe.SetState(snapshot.Up, "the monitors of platform threads are not seen: "+management.ErrAbsent.Error())
+		}
+		return Lock{Kind: "monitor", Class: lock.Class, Hash: lock.Hash, HeldBy: lock.Owner}
+	}
+	return Lock{}
+}
+
+func (r *graphReader) identify(c *management.Calls, kind string, lock jni.Object) Lock {
+	class := javathread.ClassName(javathread.Text(c, jni.Object(c.Env.GetObjectClass(lock)), "getName"))
+	return Lock{Kind: kind, Class: locks.LockName(class), Hash: management.CallStatic[int32](c, r.java.system, r.java.identityHash, jni.Ref(lock))}
+}
+
+// findMonitorHolders asks the waiters what they hold: in a cycle, every holder is a waiter too.
+func (r *graphReader) findMonitorHolders(c *management.Calls, waiters map[int64]*waiter) {
+	wanted := map[int32][]*waiter{}
+	for _, w := range waiters {
+		if w.lock.Kind == "monitor" {
+			wanted[w.lock.Hash] = append(wanted[w.lock.Hash], w)
+		}
+	}
+	for _, holder := range waiters {
+		if len(wanted) == 0 {
+			return
+		}
+		owned, _ := r.tool.GetOwnedMonitorInfo(jvmti.Thread(holder.thread))
+		for _, monitor := range owned {
+			hash, _ := r.tool.GetObjectHashCode(monitor)
+			for _, w := range wanted[hash] {
+				w.lock.HeldBy = holder.id
+			}
+			delete(wanted, hash)
+			c.Env.DeleteLocalRef(monitor)
+		}
+	}
+}

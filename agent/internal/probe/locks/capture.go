@@ -1,0 +1,146 @@
+package locks
+
+/*
+#cgo CFLAGS: -I${SRCDIR}/../../../capture
+#include "waits.h"
+
+static waits_state *state(void) { return &waits; }
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+// kind is a kind of wait, or of another record.
+type kind uint32
+
+const (
+	monitorWait kind = C.WAIT_MONITOR
+	jucWait     kind = C.WAIT_JUC
+	pinnedWait  kind = C.WAIT_PINNED
+	release     kind = C.RECORD_RELEASE
+	newLock     kind = C.RECORD_LOCK
+	newThread   kind = C.RECORD_THREAD
+
+	maxDepth = C.WAITS_MAX_DEPTH
+	ringSize = 512 << 10
+)
+
+func (k kind) String() string {
+	return [...]string{monitorWait: "monitor", jucWait: "juc", pinnedWait: "pinned"}[k]
+}
+
+// wait is a wait or a release. One in progress has no end, and most have no frames.
+type wait struct {
+	kind       kind
+	thread     int64
+	lock       int32
+	start, end time.Duration
+	frames     []jvmti.Frame
+}
+
+var state *C.waits_state
+
+func startCapture(env jvmti.Env) (*capture.Ring, error) {
+	ring, err := capture.NewRing(ringSize)
+	if err != nil {
+		return nil, err
+	}
+	state = C.state()
+	state.ring, state.jvmti = (*C.capture_ring)(ring.Pointer()), C.uintptr_t(env)
+	return ring, errors.Join(
+		env.SetRawCallback(jvmti.EventMonitorContendedEnter, uintptr(C.waits_monitor_enter)),
+		env.SetRawCallback(jvmti.EventMonitorContendedEntered, uintptr(C.waits_monitor_entered)))
+}
+
+func identifyThreads(env jni.Env) error {
+	field, err := capture.ThreadIDField(env)
+	state.thread_id_field = C.uintptr_t(field)
+	return err
+}
+
+func threadID(env jni.Env, thread jni.Object) int64 {
+	id, _ := jni.GetField[int64](env, thread, jni.FieldID(state.thread_id_field))
+	return id
+}
+
+func setJUCClass(index int, class jni.Class) {
+	state.juc_classes[index] = C.uintptr_t(class)
+}
+
+// hookAddress returns the C function behind a hook.
+func hookAddress(callee string) uintptr {
+	return uintptr(map[string]unsafe.Pointer{
+		"setBlocker": C.waits_set_blocker, "unpark": C.waits_unpark, "pin": C.waits_pin, "unpin": C.waits_unpin,
+	}[callee])
+}
+
+// want captures a kind of record for as long as a probe runs.
+func want(c *probe.Context, k kind) {
+	atomic.OrUint32((*uint32)(&state.wanted), 1<<k)
+	c.Go(func(ctx context.Context) error {
+		<-ctx.Done()
+		atomic.AndUint32((*uint32)(&state.wanted), ^uint32(1<<k))
+		return nil
+	})
+}
+
+func isWanted(k kind) bool {
+	return atomic.LoadUint32((*uint32)(&state.wanted))>>k&1 != 0
+}
+
+func setTickBits(bits int) {
+	atomic.StoreUint32((*uint32)(&state.tick_bits), uint32(bits))
+}
+
+// takeStacksWanted returns how many stacks were called for since the last call.
+func takeStacksWanted() uint32 {
+	return atomic.SwapUint32((*uint32)(&state.stacks_wanted), 0)
+}
+
+func readRecords(ring *capture.Ring, introduced func(kind, int64, jni.Object), finished func(wait)) int {
+	return ring.Read(func(number uint32, data []byte) {
+		if k := kind(number); k == newLock || k == newThread {
+			record, _ := capture.As[C.introduction_record](data)
+			introduced(k, int64(record.id), jni.Object(record.object))
+			return
+		}
+		record, rest := capture.As[C.wait_record](data)
+		frames, _ := capture.Frames(rest, int(record.depth))
+		finished(wait{kind(number), int64(record.thread), int32(record.lock), time.Duration(record.start), time.Duration(record.end), frames})
+	})
+}
+
+// inProgress yields the waits that have not ended.
+func inProgress() iter.Seq[wait] {
+	return func(yield func(wait) bool) {
+		tables := [][]C.wait_slot{state.near[:]}
+		if atomic.LoadUint32((*uint32)(&state.far_count)) > 0 {
+			tables = append(tables, state.far[:])
+		}
+		for _, table := range tables {
+			for i := range table {
+				slot := &table[i]
+				start := atomic.LoadInt64((*int64)(&slot.start))
+				if start == 0 {
+					continue
+				}
+				key, lock := atomic.LoadInt64((*int64)(&slot.key)), atomic.LoadInt32((*int32)(&slot.lock))
+				if start == atomic.LoadInt64((*int64)(&slot.start)) && !yield(wait{kind: kind(key % 4), thread: key / 4, lock: lock, start: time.Duration(start)}) {
+					return
+				}
+			}
+		}
+	}
+}

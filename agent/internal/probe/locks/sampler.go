@@ -1,0 +1,142 @@
+package locks
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/javathread"
+	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+const (
+	shortestInterval = 10 * time.Millisecond
+	// The sampler rests this many times as long as a sample takes: 1 % of a core, or 0.5 % at safepoints.
+	handshakeRest, safepointRest = 100, 200
+	// worthSampling spares the JVM for monitors that change hands faster than a sample can be taken.
+	worthSampling  = time.Millisecond
+	locksPerSample = 4
+)
+
+// sampler looks up, at random moments, who holds the monitors that have waiters.
+type sampler struct {
+	tracker *tracker
+	// tool can list a thread's monitors by a handshake. Where it is 0, a sample takes a safepoint.
+	tool jvmti.Env
+
+	due, interval, cost time.Duration
+	frames              []jvmti.Frame
+	searchFrom          int
+	listAfter           time.Duration
+}
+
+func newSampler(c *probe.Context, t *tracker) *sampler {
+	s := &sampler{tracker: t, interval: shortestInterval, frames: make([]jvmti.Frame, maxDepth)}
+	// Before JDK 17 the call takes a safepoint too, and on 11 the capability turns escape analysis off.
+	if c.JDK >= 17 {
+		s.tool, _ = c.Agent.NewEnv(jvmti.CanGetOwnedMonitorStackDepthInfo)
+	}
+	return s
+}
+
+// sampleIfDue returns the time until the next sample.
+func (s *sampler) sampleIfDue(env jni.Env, now time.Duration) (time.Duration, error) {
+	contended := s.tracker.registry.contended
+	if len(contended) == 0 {
+		return time.Hour, nil
+	}
+	// A sample that the start of a wait set off would favour whoever holds the lock at such moments.
+	if overslept := now-s.due > s.interval; overslept && s.quietFor(now) < now-s.due {
+		s.due = now + rand.N(s.interval)
+	}
+	if now < s.due {
+		return s.due - now, nil
+	}
+
+	started := s.clock()
+	rand.Shuffle(len(contended), func(i, j int) { contended[i], contended[j] = contended[j], contended[i] })
+	for _, l := range contended[:min(len(contended), locksPerSample)] {
+		if err := s.sample(env, l, now); err != nil {
+			return 0, err
+		}
+	}
+	s.cost += (s.clock() - started - s.cost) / 8
+	rest := time.Duration(safepointRest)
+	if s.tool != 0 {
+		rest = handshakeRest
+	}
+	// A hold that has gone on for long needs few samples.
+	s.interval = max(shortestInterval, rest*s.cost, min(s.quietFor(now)/10, time.Second))
+	pause := s.interval/2 + rand.N(s.interval)
+	s.due = capture.Now() + pause
+	return pause, nil
+}
+
+// quietFor returns the time since a contended monitor last gained or lost a waiter.
+func (s *sampler) quietFor(now time.Duration) time.Duration {
+	quiet := time.Hour
+	for _, l := range s.tracker.registry.contended {
+		quiet = min(quiet, now-max(l.newestStart, l.lastAcquired))
+	}
+	return quiet
+}
+
+// clock measures what sampling costs: this thread's CPU time, or all of the time at a safepoint.
+func (s *sampler) clock() time.Duration {
+	var used unix.Timespec
+	if s.tool == 0 || unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used) != nil {
+		return capture.Now()
+	}
+	return time.Duration(used.Nano())
+}
+
+func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
+	c := &management.Calls{Env: env}
+	var holder *site
+	err := env.WithLocalFrame(64, func() error {
+		if s.tool != 0 {
+			holder = s.findByHandshake(c, l, now)
+		} else if now-l.oldest.start >= worthSampling {
+			holder = s.findAtSafepoint(c, l)
+		}
+		return c.Err
+	})
+	if holder != nil {
+		l.sightings.add(holder, time.Duration(l.waiters)*s.interval)
+	}
+	if errors.Is(err, jni.ErrOutOfMemory) {
+		s.cost = time.Second / handshakeRest * 10
+		return nil
+	}
+	return err
+}
+
+func (s *sampler) findAtSafepoint(c *management.Calls, l *lock) *site {
+	owner := javathread.WaitsFor(c, l.oldest.thread).Owner
+	if owner <= 0 {
+		return nil
+	}
+	ids := management.Try(c, func() (jni.Array[int64], error) { return jni.ArrayOf(c.Env, []int64{owner}) })
+	for _, info := range c.Elements(javathread.Invoke[jni.ObjectArray](c, javathread.Bean(c),
+		"getThreadInfo", "([JZZ)[Ljava/lang/management/ThreadInfo;", jni.Ref(ids), jni.Bool(true), jni.Bool(false))) {
+		monitors := c.Elements(javathread.Invoke[jni.ObjectArray](c, info, "getLockedMonitors", "()[Ljava/lang/management/MonitorInfo;"))
+		for _, monitor := range slices.Backward(monitors) { // Of a thread's entries, the outermost holds longest.
+			if javathread.Invoke[int32](c, monitor, "getIdentityHashCode", "()I") != l.hash {
+				continue
+			}
+			depth := int(javathread.Invoke[int32](c, monitor, "getLockedStackDepth", "()I"))
+			if stack := javathread.Stack(c, info, depth+maxDepth/2); 0 <= depth && depth < len(stack) {
+				skip := max(0, depth-maxDepth/2)
+				return blame(s.tracker.registry.classOf(l, monitorWait), stack[skip:], depth-skip)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,220 @@
+package locks
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/probe"
+	"github.com/goagent/goagent/agent/internal/stacks"
+	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
+	"github.com/goagent/goagent/jvmti"
+)
+
+const (
+	settleInterval = 200 * time.Millisecond
+	// stacksPerSecond is the budget for the stacks that waiting and releasing threads take.
+	stacksPerSecond = 300
+)
+
+// tracker is the worker's state.
+type tracker struct {
+	// locks is always set; each of the others only if its probe started.
+	locks, juc, holding, pinning *probe.Context
+
+	tool     jvmti.Env
+	ring     *capture.Ring
+	patcher  patcher
+	registry *registry
+	sites    *siteFinder
+	sampler  *sampler
+
+	durations                 [pinnedWait + 1]snapshot.Histogram
+	waiters, holders, pinners *ledger
+	pinned                    *lockClass
+
+	tickBits    int
+	lastSettled time.Duration
+	changed     bool
+}
+
+func newTracker(c *probe.Context, tool jvmti.Env, ring *capture.Ring) *tracker {
+	return &tracker{
+		locks: c, tool: tool, ring: ring, registry: newRegistry(c.JVMTI), sites: &siteFinder{c.JVMTI, stacks.NewResolver(c.JVMTI), c.JDK},
+		waiters: newLedger(), holders: newLedger(), pinners: newLedger(), pinned: &lockClass{kind: pinnedWait}, changed: true,
+	}
+}
+
+// within runs f as part of a probe, if that one started and has not failed.
+func within(c *probe.Context, f func() error) {
+	if c != nil {
+		c.Guard(f)
+	}
+}
+
+func (t *tracker) instrument(env jni.Env) {
+	within(t.juc, func() error {
+		if err := findJUCBlockers(env); err != nil {
+			return err
+		}
+		want(t.juc, jucWait)
+		within(t.holding, func() error { want(t.holding, release); return nil })
+		return t.patcher.apply(env, parkPatch)
+	})
+	within(t.pinning, func() error {
+		want(t.pinning, pinnedWait)
+		return t.patcher.apply(env, pinPatch)
+	})
+}
+
+func (t *tracker) run(ctx context.Context, env jni.Env) error {
+	defer func() {
+		for _, dependent := range []*probe.Context{t.juc, t.holding, t.pinning} {
+			within(dependent, func() error { return probe.NotApplicable("it needs the locks probe") })
+		}
+	}()
+	if err := env.WithLocalFrame(64, func() error { t.instrument(env); return nil }); err != nil {
+		return err
+	}
+	reportsWaiters.Store(isWanted(jucWait))
+	defer reportsWaiters.Store(false)
+	for ctx.Err() == nil {
+		var busy, quiet time.Duration
+		t.locks.MarkAgeing()
+		if err := env.WithLocalFrame(64, func() error { busy, quiet = t.step(env); return nil }); err != nil {
+			return err
+		}
+		t.locks.MarkCurrent()
+		// During a nap, the threads that wait do not wake the worker.
+		t.ring.Nap(ctx, busy)
+		if quiet > busy {
+			t.ring.Wait(ctx, quiet-busy)
+		}
+	}
+	return nil
+}
+
+// step does what is due. It returns how long to rest in any case, and how long if no wait begins or ends.
+func (t *tracker) step(env jni.Env) (busy, quiet time.Duration) {
+	records := readRecords(t.ring,
+		func(k kind, id int64, object jni.Object) { t.registry.introduce(env, k, id, object) },
+		func(w wait) { t.account(env, w) })
+	now := capture.Now()
+	youngest := t.survey(env, now)
+	busy, quiet = probe.BatchTime, time.Hour
+	if !t.registry.isEmpty() {
+		quiet = time.Second
+	}
+	if records > 0 || t.changed {
+		quiet = settleInterval
+	}
+	if youngest != 0 {
+		quiet = min(quiet, time.Second)
+	}
+	within(t.holding, func() error {
+		next, err := t.sampler.sampleIfDue(env, now)
+		busy, quiet = min(busy, next), min(quiet, next)
+		return err
+	})
+	if now-t.lastSettled >= settleInterval {
+		t.settle(env, now)
+	}
+	return busy, quiet
+}
+
+// survey notes who waits now, and returns the start of the latest wait, or 0.
+func (t *tracker) survey(env jni.Env, now time.Duration) (youngest time.Duration) {
+	t.registry.forgetWaiters()
+	for w := range inProgress() {
+		youngest = max(youngest, w.start)
+		t.registry.noteWaiter(env, w, now)
+	}
+	return youngest
+}
+
+func (t *tracker) account(env jni.Env, w wait) {
+	t.changed = true
+	if w.kind == release {
+		within(t.holding, func() error {
+			if l := t.registry.locks[w.lock]; l != nil {
+				if holder := t.sites.releaser(env, t.registry.classOf(l, jucWait), w.frames); holder != nil {
+					l.releases.add(hold{l.acquiredBy(w.thread), w.end, holder}, t.holders)
+				}
+			}
+			return nil
+		})
+		return
+	}
+
+	duration, tick := w.end-w.start, time.Duration(1)<<t.tickBits
+	t.durations[w.kind].Observe(duration)
+	if w.kind == pinnedWait {
+		within(t.pinning, func() error {
+			t.pinned.add(t.sites.pinner(env, t.pinned, w.frames), w, tick, t.pinners)
+			return nil
+		})
+		return
+	}
+	l := t.registry.finished(w)
+	class := t.registry.classOf(l, w.kind)
+	class.add(t.sites.waiter(env, class, w.frames), w, tick, t.waiters)
+	switch {
+	case t.holding == nil:
+	case l == nil:
+		t.holders.charge(class.unknownSite(), 1, duration)
+	case w.kind == jucWait:
+		l.releases.charge(w, t.holders)
+	default:
+		l.sightings.owed.add(w)
+	}
+}
+
+func (t *tracker) settle(env jni.Env, now time.Duration) {
+	t.adjustTick(now - t.lastSettled)
+	t.lastSettled = now
+	before := t.waiters.charges + t.holders.charges + t.pinners.charges
+	t.pinned.settle(now, t.pinners)
+	for _, class := range t.registry.classes {
+		class.settle(now, t.waiters)
+	}
+	for _, l := range t.registry.locks {
+		l.sightings.settle(now, l.waiters > 0, t.registry.classOf(l, monitorWait), t.holders)
+		l.releases.settle(now, t.registry.classOf(l, jucWait), t.holders)
+	}
+	t.registry.expire(env, now)
+	if !t.changed && before == t.waiters.charges+t.holders.charges+t.pinners.charges {
+		return
+	}
+	t.changed = false
+	t.locks.Publish(t.waiterSamples())
+	within(t.holding, func() error { t.holding.Publish(t.holders.samples(holderSeconds)); return nil })
+	within(t.pinning, func() error {
+		t.pinning.Publish(append(t.pinners.samples(pinnerSeconds), pinnedSeconds.OfHistogram(&t.durations[pinnedWait])))
+		return nil
+	})
+}
+
+func (t *tracker) waiterSamples() []snapshot.Sample {
+	samples := append(t.waiters.samples(waiterSeconds), waitSeconds.OfHistogram(&t.durations[monitorWait], monitorWait.String()))
+	if isWanted(jucWait) {
+		samples = append(samples, waitSeconds.OfHistogram(&t.durations[jucWait], jucWait.String()))
+	}
+	return samples
+}
+
+// adjustTick keeps the stacks within budget. A wait gets one if it spans a tick, which makes its
+// chance proportional to its length.
+func (t *tracker) adjustTick(elapsed time.Duration) {
+	const shortestUseful, longest = 16, 36
+	switch load := float64(takeStacksWanted()) / elapsed.Seconds() / stacksPerSecond; {
+	case load > 1:
+		t.tickBits = min(max(t.tickBits, shortestUseful)+int(math.Ceil(math.Log2(load))), longest)
+	case load < 0.05:
+		t.tickBits = max(t.tickBits-4, 0)
+	case load < 0.4:
+		t.tickBits = max(t.tickBits-1, 0)
+	}
+	setTickBits(t.tickBits)
+}
