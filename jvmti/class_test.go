@@ -203,7 +203,7 @@ func TestModules(t *testing.T) {
 			ok(grant())
 			equal(t, j.Call(base, question, args...).Bool(), true)
 		}
-		const pkg, about = "sun.nio.ch", "(Ljava/lang/String;Ljava/lang/Module;)Z"
+		const pkg, about = "jdk.internal.util", "(Ljava/lang/String;Ljava/lang/Module;)Z"
 		service := j.Class("java.lang.CharSequence")
 		grants("canRead(Ljava/lang/Module;)Z", func() error { return tool.AddModuleReads(base, own) }, jni.Ref(own))
 		grants("isExported"+about, func() error { return tool.AddModuleExports(base, pkg, own) }, j.Str(pkg), jni.Ref(own))

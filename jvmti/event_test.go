@@ -241,6 +241,7 @@ func TestCompiledCodeEvents(t *testing.T) {
 		}
 		await("unloading", func() bool {
 			ok(tool.ForceGarbageCollection())
+			j.Call(freshGuest(j), "heat()I") // JDK 8 holds an unload back until the next compilation
 			return log.has(fmt.Sprintf("unload %x %x", hot, code.Address))
 		})
 	})

@@ -34,6 +34,19 @@ func TestOwnStack(t *testing.T) {
 	})
 }
 
+func TestSlicesMayShareAnAllocationWithPointers(t *testing.T) {
+	with(t, jvmti.CanTagObjects, func(j java, tool jvmti.Env) {
+		s := &struct {
+			frames  [4]jvmti.Frame
+			tags    [1]int64
+			pointer *int
+		}{tags: [1]int64{1}, pointer: new(int)}
+		equal(t, len(must(tool.GetStackTrace(0, 0, s.frames[:]))), 0)
+		equal(t, len(must(tool.GetObjectsWithTags(s.tags[:]...))), 0)
+		equal(t, must(jni.GoSlice(j.Env, must(jni.ArrayOf(j.Env, s.tags[:])))), []int64{1})
+	})
+}
+
 func TestOtherStacks(t *testing.T) {
 	with(t, 0, func(j java, tool jvmti.Env) {
 		w := startWorker(j, "spin", 0, false)

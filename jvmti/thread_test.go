@@ -83,13 +83,13 @@ func checkSuspension(w worker, tool jvmti.Env, suspend, resume func() error) {
 
 func TestSuspendAndResume(t *testing.T) {
 	with(t, jvmti.CanSuspend, func(j java, tool jvmti.Env) {
-		w, unstarted := startWorker(j, "spin", 0, false), jvmti.Thread(j.New("java.lang.Thread", "()V"))
+		w, notAThread := startWorker(j, "spin", 0, false), jvmti.Thread(j.New("java.lang.Object", "()V"))
 		defer w.finish()
 		checkSuspension(w, tool, func() error { return tool.SuspendThread(w.thread) }, func() error { return tool.ResumeThread(w.thread) })
 		listed := func(call func(...jvmti.Thread) ([]error, error)) func() error {
 			return func() error {
-				outcomes := must(call(unstarted, w.thread))
-				is(t, outcomes[0], jvmti.ErrThreadNotAlive)
+				outcomes := must(call(notAThread, w.thread))
+				is(t, outcomes[0], jvmti.ErrInvalidThread)
 				return outcomes[1]
 			}
 		}

@@ -113,7 +113,7 @@ func DestroyJavaVM(env uintptr) (s Status) {
 // AttachCurrentThread calls AttachCurrentThread in the invoke table.
 func AttachCurrentThread(env uintptr, options unsafe.Pointer) (jni uintptr, s Status) {
 	s.Op, s.Env = "AttachCurrentThread", env
-	r := C.abi_e_om_masked(C.uintptr_t(env), C.int(4), options)
+	r := C.abi_e_om_masked(C.uintptr_t(env), C.int(4), (*C.uint8_t)(options))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -148,7 +148,7 @@ func GetEnv(env uintptr, version int32) (found uintptr, s Status) {
 // AttachCurrentThreadAsDaemon calls AttachCurrentThreadAsDaemon in the invoke table.
 func AttachCurrentThreadAsDaemon(env uintptr, options unsafe.Pointer) (jni uintptr, s Status) {
 	s.Op, s.Env = "AttachCurrentThreadAsDaemon", env
-	r := C.abi_e_om_masked(C.uintptr_t(env), C.int(7), options)
+	r := C.abi_e_om_masked(C.uintptr_t(env), C.int(7), (*C.uint8_t)(options))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -173,7 +173,7 @@ func GetVersion(env uintptr) (result int32, s Status) {
 func DefineClass(env uintptr, name string, loader uintptr, data unsafe.Pointer, size int32) (result uintptr, s Status) {
 	s.Op, s.Env = "DefineClass", env
 	nameText := borrowText(name)
-	r := C.abi_p_mpmi_nullthrows(C.uintptr_t(env), C.int(5), nameText.pointer(true), C.uintptr_t(loader), data, C.int32_t(size))
+	r := C.abi_p_mpmi_nullthrows(C.uintptr_t(env), C.int(5), (*C.uint8_t)(nameText.pointer(true)), C.uintptr_t(loader), (*C.uint8_t)(data), C.int32_t(size))
 	nameText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -187,7 +187,7 @@ func DefineClass(env uintptr, name string, loader uintptr, data unsafe.Pointer, 
 func FindClass(env uintptr, name string) (result uintptr, s Status) {
 	s.Op, s.Env = "FindClass", env
 	nameText := borrowText(name)
-	r := C.abi_p_m_nullthrows(C.uintptr_t(env), C.int(6), nameText.pointer(false))
+	r := C.abi_p_m_nullthrows(C.uintptr_t(env), C.int(6), (*C.uint8_t)(nameText.pointer(false)))
 	nameText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -316,7 +316,7 @@ func ThrowNew(env uintptr, class uintptr, message string) (s Status) {
 		return
 	}
 	messageText := borrowText(message)
-	r := C.abi_e_pm(C.uintptr_t(env), C.int(14), C.uintptr_t(class), messageText.pointer(true))
+	r := C.abi_e_pm(C.uintptr_t(env), C.int(14), C.uintptr_t(class), (*C.uint8_t)(messageText.pointer(true)))
 	messageText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -364,7 +364,7 @@ func FatalError(env uintptr, message string) (s Status) {
 	s.Op, s.Env = "FatalError", env
 	messageText := borrowText(message)
 	note("jni", 18)
-	r := C.abi_v_m(C.uintptr_t(env), C.int(18), messageText.pointer(false))
+	r := C.abi_v_m(C.uintptr_t(env), C.int(18), (*C.uint8_t)(messageText.pointer(false)))
 	messageText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -540,7 +540,7 @@ func GetMethodID(env uintptr, class uintptr, name string, signature string) (res
 	}
 	nameText := borrowText(name)
 	signatureText := borrowText(signature)
-	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(33), C.uintptr_t(class), nameText.pointer(false), signatureText.pointer(false))
+	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(33), C.uintptr_t(class), (*C.uint8_t)(nameText.pointer(false)), (*C.uint8_t)(signatureText.pointer(false)))
 	nameText.release()
 	signatureText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
@@ -598,7 +598,7 @@ func GetFieldID(env uintptr, class uintptr, name string, signature string) (resu
 	}
 	nameText := borrowText(name)
 	signatureText := borrowText(signature)
-	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(94), C.uintptr_t(class), nameText.pointer(false), signatureText.pointer(false))
+	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(94), C.uintptr_t(class), (*C.uint8_t)(nameText.pointer(false)), (*C.uint8_t)(signatureText.pointer(false)))
 	nameText.release()
 	signatureText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
@@ -649,7 +649,7 @@ func GetStaticMethodID(env uintptr, class uintptr, name string, signature string
 	}
 	nameText := borrowText(name)
 	signatureText := borrowText(signature)
-	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(113), C.uintptr_t(class), nameText.pointer(false), signatureText.pointer(false))
+	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(113), C.uintptr_t(class), (*C.uint8_t)(nameText.pointer(false)), (*C.uint8_t)(signatureText.pointer(false)))
 	nameText.release()
 	signatureText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
@@ -688,7 +688,7 @@ func GetStaticFieldID(env uintptr, class uintptr, name string, signature string)
 	}
 	nameText := borrowText(name)
 	signatureText := borrowText(signature)
-	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(144), C.uintptr_t(class), nameText.pointer(false), signatureText.pointer(false))
+	r := C.abi_p_pmm_nullthrows(C.uintptr_t(env), C.int(144), C.uintptr_t(class), (*C.uint8_t)(nameText.pointer(false)), (*C.uint8_t)(signatureText.pointer(false)))
 	nameText.release()
 	signatureText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
@@ -733,7 +733,7 @@ func SetStaticField(env uintptr, kind Kind, class uintptr, field uintptr, value 
 // NewString calls NewString in the jni table.
 func NewString(env uintptr, chars unsafe.Pointer, length int32) (result uintptr, s Status) {
 	s.Op, s.Env = "NewString", env
-	r := C.abi_p_mi_nullthrows(C.uintptr_t(env), C.int(163), chars, C.int32_t(length))
+	r := C.abi_p_mi_nullthrows(C.uintptr_t(env), C.int(163), (*C.uint8_t)(chars), C.int32_t(length))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -794,7 +794,7 @@ func ReleaseStringChars(env uintptr, text uintptr, chars uintptr) (s Status) {
 func NewStringUTF(env uintptr, text string) (result uintptr, s Status) {
 	s.Op, s.Env = "NewStringUTF", env
 	textText := borrowText(text)
-	r := C.abi_p_m_nullthrows(C.uintptr_t(env), C.int(167), textText.pointer(false))
+	r := C.abi_p_m_nullthrows(C.uintptr_t(env), C.int(167), (*C.uint8_t)(textText.pointer(false)))
 	textText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -966,7 +966,7 @@ func GetArrayRegion(env uintptr, kind Kind, array uintptr, start int32, length i
 		s.Code = Null
 		return
 	}
-	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(198+1*int(kind)), C.uintptr_t(array), C.int32_t(start), C.int32_t(length), into)
+	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(198+1*int(kind)), C.uintptr_t(array), C.int32_t(start), C.int32_t(length), (*C.uint8_t)(into))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -981,7 +981,7 @@ func SetArrayRegion(env uintptr, kind Kind, array uintptr, start int32, length i
 		s.Code = Null
 		return
 	}
-	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(206+1*int(kind)), C.uintptr_t(array), C.int32_t(start), C.int32_t(length), from)
+	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(206+1*int(kind)), C.uintptr_t(array), C.int32_t(start), C.int32_t(length), (*C.uint8_t)(from))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -996,7 +996,7 @@ func RegisterNatives(env uintptr, class uintptr, methods unsafe.Pointer, count i
 		s.Code = Null
 		return
 	}
-	r := C.abi_e_pmi_throws(C.uintptr_t(env), C.int(215), C.uintptr_t(class), methods, C.int32_t(count))
+	r := C.abi_e_pmi_throws(C.uintptr_t(env), C.int(215), C.uintptr_t(class), (*C.uint8_t)(methods), C.int32_t(count))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -1068,7 +1068,7 @@ func GetStringRegion(env uintptr, text uintptr, start int32, length int32, into 
 		s.Code = Null
 		return
 	}
-	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(220), C.uintptr_t(text), C.int32_t(start), C.int32_t(length), into)
+	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(220), C.uintptr_t(text), C.int32_t(start), C.int32_t(length), (*C.uint8_t)(into))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -1083,7 +1083,7 @@ func GetStringUTFRegion(env uintptr, text uintptr, start int32, length int32, in
 		s.Code = Null
 		return
 	}
-	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(221), C.uintptr_t(text), C.int32_t(start), C.int32_t(length), into)
+	r := C.abi_v_piim_throws(C.uintptr_t(env), C.int(221), C.uintptr_t(text), C.int32_t(start), C.int32_t(length), (*C.uint8_t)(into))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -1396,7 +1396,7 @@ func InterruptThread(env uintptr, thread uintptr) (s Status) {
 // GetThreadInfo calls GetThreadInfo in the jvmti table.
 func GetThreadInfo(env uintptr, thread uintptr, info unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "GetThreadInfo", env
-	r := C.abi_e_pm(C.uintptr_t(env), C.int(8), C.uintptr_t(thread), info)
+	r := C.abi_e_pm(C.uintptr_t(env), C.int(8), C.uintptr_t(thread), (*C.uint8_t)(info))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -1454,7 +1454,7 @@ func GetTopThreadGroups(env uintptr) (groups []uintptr, s Status) {
 // GetThreadGroupInfo calls GetThreadGroupInfo in the jvmti table.
 func GetThreadGroupInfo(env uintptr, group uintptr, info unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "GetThreadGroupInfo", env
-	r := C.abi_e_pm(C.uintptr_t(env), C.int(13), C.uintptr_t(group), info)
+	r := C.abi_e_pm(C.uintptr_t(env), C.int(13), C.uintptr_t(group), (*C.uint8_t)(info))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -1654,7 +1654,7 @@ func SetLocalDouble(env uintptr, thread uintptr, depth int32, slot int32, value 
 func CreateRawMonitor(env uintptr, name string) (monitor uintptr, s Status) {
 	s.Op, s.Env = "CreateRawMonitor", env
 	nameText := borrowText(name)
-	r := C.abi_e_mo(C.uintptr_t(env), C.int(30), nameText.pointer(false))
+	r := C.abi_e_mo(C.uintptr_t(env), C.int(30), (*C.uint8_t)(nameText.pointer(false)))
 	nameText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -1760,7 +1760,7 @@ func GetNamedModule(env uintptr, loader uintptr, pkg string) (module uintptr, s 
 		return
 	}
 	pkgText := borrowText(pkg)
-	r := C.abi_e_pmo(C.uintptr_t(env), C.int(39), C.uintptr_t(loader), pkgText.pointer(false))
+	r := C.abi_e_pmo(C.uintptr_t(env), C.int(39), C.uintptr_t(loader), (*C.uint8_t)(pkgText.pointer(false)))
 	pkgText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -1985,7 +1985,7 @@ func GetObjectHashCode(env uintptr, object uintptr) (hash int32, s Status) {
 // GetObjectMonitorUsage calls GetObjectMonitorUsage in the jvmti table.
 func GetObjectMonitorUsage(env uintptr, object uintptr, usage unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "GetObjectMonitorUsage", env
-	r := C.abi_e_pm(C.uintptr_t(env), C.int(58), C.uintptr_t(object), usage)
+	r := C.abi_e_pm(C.uintptr_t(env), C.int(58), C.uintptr_t(object), (*C.uint8_t)(usage))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2161,7 +2161,7 @@ func GetLocalVariableTable(env uintptr, method uintptr) (variables []LocalVariab
 func SetNativeMethodPrefix(env uintptr, prefix string) (s Status) {
 	s.Op, s.Env = "SetNativeMethodPrefix", env
 	prefixText := borrowText(prefix)
-	r := C.abi_e_m(C.uintptr_t(env), C.int(72), prefixText.pointer(true))
+	r := C.abi_e_m(C.uintptr_t(env), C.int(72), (*C.uint8_t)(prefixText.pointer(true)))
 	prefixText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -2173,7 +2173,7 @@ func SetNativeMethodPrefix(env uintptr, prefix string) (s Status) {
 // SetNativeMethodPrefixes calls SetNativeMethodPrefixes in the jvmti table.
 func SetNativeMethodPrefixes(env uintptr, prefixes []uintptr) (s Status) {
 	s.Op, s.Env = "SetNativeMethodPrefixes", env
-	r := C.abi_e_im(C.uintptr_t(env), C.int(73), C.int32_t(len(prefixes)), Lend(prefixes))
+	r := C.abi_e_im(C.uintptr_t(env), C.int(73), C.int32_t(len(prefixes)), (*C.uint8_t)(Lend(prefixes)))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2321,7 +2321,7 @@ func ForceEarlyReturnVoid(env uintptr, thread uintptr) (s Status) {
 // RedefineClasses calls RedefineClasses in the jvmti table.
 func RedefineClasses(env uintptr, definitions []ClassDefinition) (s Status) {
 	s.Op, s.Env = "RedefineClasses", env
-	r := C.abi_e_im(C.uintptr_t(env), C.int(86), C.int32_t(len(definitions)), Lend(definitions))
+	r := C.abi_e_im(C.uintptr_t(env), C.int(86), C.int32_t(len(definitions)), (*C.uint8_t)(Lend(definitions)))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2380,7 +2380,7 @@ func IsMethodObsolete(env uintptr, method uintptr) (is bool, s Status) {
 // SuspendThreadList calls SuspendThreadList in the jvmti table.
 func SuspendThreadList(env uintptr, threads []uintptr, results unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "SuspendThreadList", env
-	r := C.abi_e_imm(C.uintptr_t(env), C.int(91), C.int32_t(len(threads)), Lend(threads), results)
+	r := C.abi_e_imm(C.uintptr_t(env), C.int(91), C.int32_t(len(threads)), (*C.uint8_t)(Lend(threads)), (*C.uint8_t)(results))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2391,7 +2391,7 @@ func SuspendThreadList(env uintptr, threads []uintptr, results unsafe.Pointer) (
 // ResumeThreadList calls ResumeThreadList in the jvmti table.
 func ResumeThreadList(env uintptr, threads []uintptr, results unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "ResumeThreadList", env
-	r := C.abi_e_imm(C.uintptr_t(env), C.int(92), C.int32_t(len(threads)), Lend(threads), results)
+	r := C.abi_e_imm(C.uintptr_t(env), C.int(92), C.int32_t(len(threads)), (*C.uint8_t)(Lend(threads)), (*C.uint8_t)(results))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2422,7 +2422,7 @@ func AddModuleExports(env uintptr, module uintptr, pkg string, to uintptr) (s St
 		return
 	}
 	pkgText := borrowText(pkg)
-	r := C.abi_e_pmp(C.uintptr_t(env), C.int(94), C.uintptr_t(module), pkgText.pointer(false), C.uintptr_t(to))
+	r := C.abi_e_pmp(C.uintptr_t(env), C.int(94), C.uintptr_t(module), (*C.uint8_t)(pkgText.pointer(false)), C.uintptr_t(to))
 	pkgText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -2439,7 +2439,7 @@ func AddModuleOpens(env uintptr, module uintptr, pkg string, to uintptr) (s Stat
 		return
 	}
 	pkgText := borrowText(pkg)
-	r := C.abi_e_pmp(C.uintptr_t(env), C.int(95), C.uintptr_t(module), pkgText.pointer(false), C.uintptr_t(to))
+	r := C.abi_e_pmp(C.uintptr_t(env), C.int(95), C.uintptr_t(module), (*C.uint8_t)(pkgText.pointer(false)), C.uintptr_t(to))
 	pkgText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -2510,7 +2510,7 @@ func GetAllStackTraces(env uintptr, depth int32) (stacks uintptr, count int32, s
 // GetThreadListStackTraces calls GetThreadListStackTraces in the jvmti table.
 func GetThreadListStackTraces(env uintptr, threads []uintptr, depth int32) (stacks uintptr, s Status) {
 	s.Op, s.Env = "GetThreadListStackTraces", env
-	r := C.abi_e_imio(C.uintptr_t(env), C.int(100), C.int32_t(len(threads)), Lend(threads), C.int32_t(depth))
+	r := C.abi_e_imio(C.uintptr_t(env), C.int(100), C.int32_t(len(threads)), (*C.uint8_t)(Lend(threads)), C.int32_t(depth))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2545,7 +2545,7 @@ func SetThreadLocalStorage(env uintptr, thread uintptr, data uintptr) (s Status)
 // GetStackTrace calls GetStackTrace in the jvmti table.
 func GetStackTrace(env uintptr, thread uintptr, start int32, depth int32, frames unsafe.Pointer) (count int32, s Status) {
 	s.Op, s.Env = "GetStackTrace", env
-	r := C.abi_e_piimo(C.uintptr_t(env), C.int(103), C.uintptr_t(thread), C.int32_t(start), C.int32_t(depth), frames)
+	r := C.abi_e_piimo(C.uintptr_t(env), C.int(103), C.uintptr_t(thread), C.int32_t(start), C.int32_t(depth), (*C.uint8_t)(frames))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2635,7 +2635,7 @@ func IterateOverInstancesOfClass(env uintptr, class uintptr, filter int32, onObj
 // GetObjectsWithTags calls GetObjectsWithTags in the jvmti table.
 func GetObjectsWithTags(env uintptr, tags []int64) (count int32, objects uintptr, objectTags uintptr, s Status) {
 	s.Op, s.Env = "GetObjectsWithTags", env
-	r := C.abi_e_imooo(C.uintptr_t(env), C.int(113), C.int32_t(len(tags)), Lend(tags))
+	r := C.abi_e_imooo(C.uintptr_t(env), C.int(113), C.int32_t(len(tags)), (*C.uint8_t)(Lend(tags)))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2649,7 +2649,7 @@ func GetObjectsWithTags(env uintptr, tags []int64) (count int32, objects uintptr
 // FollowReferences calls FollowReferences in the jvmti table.
 func FollowReferences(env uintptr, filter int32, class uintptr, start uintptr, callbacks unsafe.Pointer, data uintptr) (s Status) {
 	s.Op, s.Env = "FollowReferences", env
-	r := C.abi_e_ippmp(C.uintptr_t(env), C.int(114), C.int32_t(filter), C.uintptr_t(class), C.uintptr_t(start), callbacks, C.uintptr_t(data))
+	r := C.abi_e_ippmp(C.uintptr_t(env), C.int(114), C.int32_t(filter), C.uintptr_t(class), C.uintptr_t(start), (*C.uint8_t)(callbacks), C.uintptr_t(data))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2660,7 +2660,7 @@ func FollowReferences(env uintptr, filter int32, class uintptr, start uintptr, c
 // IterateThroughHeap calls IterateThroughHeap in the jvmti table.
 func IterateThroughHeap(env uintptr, filter int32, class uintptr, callbacks unsafe.Pointer, data uintptr) (s Status) {
 	s.Op, s.Env = "IterateThroughHeap", env
-	r := C.abi_e_ipmp(C.uintptr_t(env), C.int(115), C.int32_t(filter), C.uintptr_t(class), callbacks, C.uintptr_t(data))
+	r := C.abi_e_ipmp(C.uintptr_t(env), C.int(115), C.int32_t(filter), C.uintptr_t(class), (*C.uint8_t)(callbacks), C.uintptr_t(data))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2675,7 +2675,7 @@ func SuspendAllVirtualThreads(env uintptr, except []uintptr) (s Status) {
 		s.Code, s.Needs = Unsupported, 19
 		return
 	}
-	r := C.abi_e_im(C.uintptr_t(env), C.int(117), C.int32_t(len(except)), Lend(except))
+	r := C.abi_e_im(C.uintptr_t(env), C.int(117), C.int32_t(len(except)), (*C.uint8_t)(Lend(except)))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2690,7 +2690,7 @@ func ResumeAllVirtualThreads(env uintptr, except []uintptr) (s Status) {
 		s.Code, s.Needs = Unsupported, 19
 		return
 	}
-	r := C.abi_e_im(C.uintptr_t(env), C.int(118), C.int32_t(len(except)), Lend(except))
+	r := C.abi_e_im(C.uintptr_t(env), C.int(118), C.int32_t(len(except)), (*C.uint8_t)(Lend(except)))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2724,7 +2724,7 @@ func GetJNIFunctionTable(env uintptr) (table uintptr, s Status) {
 // SetEventCallbacks calls SetEventCallbacks in the jvmti table.
 func SetEventCallbacks(env uintptr, callbacks unsafe.Pointer, size int32) (s Status) {
 	s.Op, s.Env = "SetEventCallbacks", env
-	r := C.abi_e_mi(C.uintptr_t(env), C.int(121), callbacks, C.int32_t(size))
+	r := C.abi_e_mi(C.uintptr_t(env), C.int(121), (*C.uint8_t)(callbacks), C.int32_t(size))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2829,7 +2829,7 @@ func GetSystemProperties(env uintptr) (names []uintptr, s Status) {
 func GetSystemProperty(env uintptr, name string) (value string, s Status) {
 	s.Op, s.Env = "GetSystemProperty", env
 	nameText := borrowText(name)
-	r := C.abi_e_mo(C.uintptr_t(env), C.int(130), nameText.pointer(false))
+	r := C.abi_e_mo(C.uintptr_t(env), C.int(130), (*C.uint8_t)(nameText.pointer(false)))
 	nameText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -2844,7 +2844,7 @@ func SetSystemProperty(env uintptr, name string, value string) (s Status) {
 	s.Op, s.Env = "SetSystemProperty", env
 	nameText := borrowText(name)
 	valueText := borrowText(value)
-	r := C.abi_e_mm(C.uintptr_t(env), C.int(131), nameText.pointer(false), valueText.pointer(false))
+	r := C.abi_e_mm(C.uintptr_t(env), C.int(131), (*C.uint8_t)(nameText.pointer(false)), (*C.uint8_t)(valueText.pointer(false)))
 	nameText.release()
 	valueText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
@@ -2869,7 +2869,7 @@ func GetPhase(env uintptr) (phase int32, s Status) {
 // GetCurrentThreadCpuTimerInfo calls GetCurrentThreadCpuTimerInfo in the jvmti table.
 func GetCurrentThreadCpuTimerInfo(env uintptr, info unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "GetCurrentThreadCpuTimerInfo", env
-	r := C.abi_e_m(C.uintptr_t(env), C.int(133), info)
+	r := C.abi_e_m(C.uintptr_t(env), C.int(133), (*C.uint8_t)(info))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2892,7 +2892,7 @@ func GetCurrentThreadCpuTime(env uintptr) (nanos int64, s Status) {
 // GetThreadCpuTimerInfo calls GetThreadCpuTimerInfo in the jvmti table.
 func GetThreadCpuTimerInfo(env uintptr, info unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "GetThreadCpuTimerInfo", env
-	r := C.abi_e_m(C.uintptr_t(env), C.int(135), info)
+	r := C.abi_e_m(C.uintptr_t(env), C.int(135), (*C.uint8_t)(info))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -2915,7 +2915,7 @@ func GetThreadCpuTime(env uintptr, thread uintptr) (nanos int64, s Status) {
 // GetTimerInfo calls GetTimerInfo in the jvmti table.
 func GetTimerInfo(env uintptr, info unsafe.Pointer) (s Status) {
 	s.Op, s.Env = "GetTimerInfo", env
-	r := C.abi_e_m(C.uintptr_t(env), C.int(137), info)
+	r := C.abi_e_m(C.uintptr_t(env), C.int(137), (*C.uint8_t)(info))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}
@@ -3034,7 +3034,7 @@ func SetEnvironmentLocalStorage(env uintptr, data uintptr) (s Status) {
 func AddToBootstrapClassLoaderSearch(env uintptr, path string) (s Status) {
 	s.Op, s.Env = "AddToBootstrapClassLoaderSearch", env
 	pathText := borrowText(path)
-	r := C.abi_e_m(C.uintptr_t(env), C.int(148), pathText.pointer(false))
+	r := C.abi_e_m(C.uintptr_t(env), C.int(148), (*C.uint8_t)(pathText.pointer(false)))
 	pathText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -3058,7 +3058,7 @@ func SetVerboseFlag(env uintptr, flag int32, on bool) (s Status) {
 func AddToSystemClassLoaderSearch(env uintptr, path string) (s Status) {
 	s.Op, s.Env = "AddToSystemClassLoaderSearch", env
 	pathText := borrowText(path)
-	r := C.abi_e_m(C.uintptr_t(env), C.int(150), pathText.pointer(false))
+	r := C.abi_e_m(C.uintptr_t(env), C.int(150), (*C.uint8_t)(pathText.pointer(false)))
 	pathText.release()
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
@@ -3070,7 +3070,7 @@ func AddToSystemClassLoaderSearch(env uintptr, path string) (s Status) {
 // RetransformClasses calls RetransformClasses in the jvmti table.
 func RetransformClasses(env uintptr, classes []uintptr) (s Status) {
 	s.Op, s.Env = "RetransformClasses", env
-	r := C.abi_e_im(C.uintptr_t(env), C.int(151), C.int32_t(len(classes)), Lend(classes))
+	r := C.abi_e_im(C.uintptr_t(env), C.int(151), C.int32_t(len(classes)), (*C.uint8_t)(Lend(classes)))
 	if s.Code = int32(r.code); s.Code != 0 {
 		return
 	}

@@ -36,25 +36,25 @@ static inline abi_result1 abi_e_iip(uintptr_t env, int slot, int32_t a0, int32_t
 	return r;
 }
 
-static inline abi_result1 abi_e_im(uintptr_t env, int slot, int32_t a0, void * a1) {
+static inline abi_result1 abi_e_im(uintptr_t env, int slot, int32_t a0, uint8_t * a1) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, int32_t, void *))abi_slot(env, slot))(env, a0, a1);
 	return r;
 }
 
-static inline abi_result1 abi_e_imio(uintptr_t env, int slot, int32_t a0, void * a1, int32_t a2) {
+static inline abi_result1 abi_e_imio(uintptr_t env, int slot, int32_t a0, uint8_t * a1, int32_t a2) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, int32_t, void *, int32_t, void *))abi_slot(env, slot))(env, a0, a1, a2, &r.out[0]);
 	return r;
 }
 
-static inline abi_result1 abi_e_imm(uintptr_t env, int slot, int32_t a0, void * a1, void * a2) {
+static inline abi_result1 abi_e_imm(uintptr_t env, int slot, int32_t a0, uint8_t * a1, uint8_t * a2) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, int32_t, void *, void *))abi_slot(env, slot))(env, a0, a1, a2);
 	return r;
 }
 
-static inline abi_result3 abi_e_imooo(uintptr_t env, int slot, int32_t a0, void * a1) {
+static inline abi_result3 abi_e_imooo(uintptr_t env, int slot, int32_t a0, uint8_t * a1) {
 	abi_result3 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, int32_t, void *, void *, void *, void *))abi_slot(env, slot))(env, a0, a1, &r.out[0], &r.out[1], &r.out[2]);
 	return r;
@@ -78,7 +78,7 @@ static inline abi_result1 abi_e_ip(uintptr_t env, int slot, int32_t a0, uintptr_
 	return r;
 }
 
-static inline abi_result1 abi_e_ipmp(uintptr_t env, int slot, int32_t a0, uintptr_t a1, void * a2, uintptr_t a3) {
+static inline abi_result1 abi_e_ipmp(uintptr_t env, int slot, int32_t a0, uintptr_t a1, uint8_t * a2, uintptr_t a3) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, int32_t, uintptr_t, void *, uintptr_t))abi_slot(env, slot))(env, a0, a1, a2, a3);
 	return r;
@@ -90,7 +90,7 @@ static inline abi_result1 abi_e_ipp(uintptr_t env, int slot, int32_t a0, uintptr
 	return r;
 }
 
-static inline abi_result1 abi_e_ippmp(uintptr_t env, int slot, int32_t a0, uintptr_t a1, uintptr_t a2, void * a3, uintptr_t a4) {
+static inline abi_result1 abi_e_ippmp(uintptr_t env, int slot, int32_t a0, uintptr_t a1, uintptr_t a2, uint8_t * a3, uintptr_t a4) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, int32_t, uintptr_t, uintptr_t, void *, uintptr_t))abi_slot(env, slot))(env, a0, a1, a2, a3, a4);
 	return r;
@@ -114,25 +114,25 @@ static inline abi_result1 abi_e_k(uintptr_t env, int slot, uint64_t a0) {
 	return r;
 }
 
-static inline abi_result1 abi_e_m(uintptr_t env, int slot, void * a0) {
+static inline abi_result1 abi_e_m(uintptr_t env, int slot, uint8_t * a0) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, void *))abi_slot(env, slot))(env, a0);
 	return r;
 }
 
-static inline abi_result1 abi_e_mi(uintptr_t env, int slot, void * a0, int32_t a1) {
+static inline abi_result1 abi_e_mi(uintptr_t env, int slot, uint8_t * a0, int32_t a1) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, void *, int32_t))abi_slot(env, slot))(env, a0, a1);
 	return r;
 }
 
-static inline abi_result1 abi_e_mm(uintptr_t env, int slot, void * a0, void * a1) {
+static inline abi_result1 abi_e_mm(uintptr_t env, int slot, uint8_t * a0, uint8_t * a1) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, void *, void *))abi_slot(env, slot))(env, a0, a1);
 	return r;
 }
 
-static inline abi_result1 abi_e_mo(uintptr_t env, int slot, void * a0) {
+static inline abi_result1 abi_e_mo(uintptr_t env, int slot, uint8_t * a0) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, void *, void *))abi_slot(env, slot))(env, a0, &r.out[0]);
 	return r;
@@ -150,7 +150,7 @@ static inline abi_result1 abi_e_oi(uintptr_t env, int slot, int32_t a0) {
 	return r;
 }
 
-static inline abi_result1 abi_e_om_masked(uintptr_t env, int slot, void * a0) {
+static inline abi_result1 abi_e_om_masked(uintptr_t env, int slot, uint8_t * a0) {
 	abi_result1 r = {0};
 	sigset_t mask;
 	pthread_sigmask(SIG_SETMASK, NULL, &mask);
@@ -220,7 +220,7 @@ static inline abi_result1 abi_e_piij(uintptr_t env, int slot, uintptr_t a0, int3
 	return r;
 }
 
-static inline abi_result1 abi_e_piimo(uintptr_t env, int slot, uintptr_t a0, int32_t a1, int32_t a2, void * a3) {
+static inline abi_result1 abi_e_piimo(uintptr_t env, int slot, uintptr_t a0, int32_t a1, int32_t a2, uint8_t * a3) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, uintptr_t, int32_t, int32_t, void *, void *))abi_slot(env, slot))(env, a0, a1, a2, a3, &r.out[0]);
 	return r;
@@ -262,26 +262,26 @@ static inline abi_result1 abi_e_pj(uintptr_t env, int slot, uintptr_t a0, int64_
 	return r;
 }
 
-static inline abi_result1 abi_e_pm(uintptr_t env, int slot, uintptr_t a0, void * a1) {
+static inline abi_result1 abi_e_pm(uintptr_t env, int slot, uintptr_t a0, uint8_t * a1) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, uintptr_t, void *))abi_slot(env, slot))(env, a0, a1);
 	return r;
 }
 
-static inline abi_result1 abi_e_pmi_throws(uintptr_t env, int slot, uintptr_t a0, void * a1, int32_t a2) {
+static inline abi_result1 abi_e_pmi_throws(uintptr_t env, int slot, uintptr_t a0, uint8_t * a1, int32_t a2) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, uintptr_t, void *, int32_t))abi_slot(env, slot))(env, a0, a1, a2);
 	if (r.code && abi_threw(env)) r.code = ABI_THREW;
 	return r;
 }
 
-static inline abi_result1 abi_e_pmo(uintptr_t env, int slot, uintptr_t a0, void * a1) {
+static inline abi_result1 abi_e_pmo(uintptr_t env, int slot, uintptr_t a0, uint8_t * a1) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, uintptr_t, void *, void *))abi_slot(env, slot))(env, a0, a1, &r.out[0]);
 	return r;
 }
 
-static inline abi_result1 abi_e_pmp(uintptr_t env, int slot, uintptr_t a0, void * a1, uintptr_t a2) {
+static inline abi_result1 abi_e_pmp(uintptr_t env, int slot, uintptr_t a0, uint8_t * a1, uintptr_t a2) {
 	abi_result1 r = {0};
 	r.code = ((int32_t (*)(uintptr_t, uintptr_t, void *, uintptr_t))abi_slot(env, slot))(env, a0, a1, a2);
 	return r;
@@ -391,21 +391,21 @@ static inline abi_result1 abi_p_ipp_nullthrows(uintptr_t env, int slot, int32_t 
 	return r;
 }
 
-static inline abi_result1 abi_p_m_nullthrows(uintptr_t env, int slot, void * a0) {
+static inline abi_result1 abi_p_m_nullthrows(uintptr_t env, int slot, uint8_t * a0) {
 	abi_result1 r = {0};
 	r.out[0] = (uint64_t)((uintptr_t (*)(uintptr_t, void *))abi_slot(env, slot))(env, a0);
 	if (!r.out[0] && abi_threw(env)) r.code = ABI_THREW;
 	return r;
 }
 
-static inline abi_result1 abi_p_mi_nullthrows(uintptr_t env, int slot, void * a0, int32_t a1) {
+static inline abi_result1 abi_p_mi_nullthrows(uintptr_t env, int slot, uint8_t * a0, int32_t a1) {
 	abi_result1 r = {0};
 	r.out[0] = (uint64_t)((uintptr_t (*)(uintptr_t, void *, int32_t))abi_slot(env, slot))(env, a0, a1);
 	if (!r.out[0] && abi_threw(env)) r.code = ABI_THREW;
 	return r;
 }
 
-static inline abi_result1 abi_p_mpmi_nullthrows(uintptr_t env, int slot, void * a0, uintptr_t a1, void * a2, int32_t a3) {
+static inline abi_result1 abi_p_mpmi_nullthrows(uintptr_t env, int slot, uint8_t * a0, uintptr_t a1, uint8_t * a2, int32_t a3) {
 	abi_result1 r = {0};
 	r.out[0] = (uint64_t)((uintptr_t (*)(uintptr_t, void *, uintptr_t, void *, int32_t))abi_slot(env, slot))(env, a0, a1, a2, a3);
 	if (!r.out[0] && abi_threw(env)) r.code = ABI_THREW;
@@ -439,7 +439,7 @@ static inline abi_result1 abi_p_pj_nullthrows(uintptr_t env, int slot, uintptr_t
 	return r;
 }
 
-static inline abi_result1 abi_p_pmm_nullthrows(uintptr_t env, int slot, uintptr_t a0, void * a1, void * a2) {
+static inline abi_result1 abi_p_pmm_nullthrows(uintptr_t env, int slot, uintptr_t a0, uint8_t * a1, uint8_t * a2) {
 	abi_result1 r = {0};
 	r.out[0] = (uint64_t)((uintptr_t (*)(uintptr_t, uintptr_t, void *, void *))abi_slot(env, slot))(env, a0, a1, a2);
 	if (!r.out[0] && abi_threw(env)) r.code = ABI_THREW;
@@ -525,7 +525,7 @@ static inline abi_result1 abi_v_(uintptr_t env, int slot) {
 	return r;
 }
 
-static inline abi_result1 abi_v_m(uintptr_t env, int slot, void * a0) {
+static inline abi_result1 abi_v_m(uintptr_t env, int slot, uint8_t * a0) {
 	abi_result1 r = {0};
 	((void (*)(uintptr_t, void *))abi_slot(env, slot))(env, a0);
 	return r;
@@ -537,7 +537,7 @@ static inline abi_result1 abi_v_p(uintptr_t env, int slot, uintptr_t a0) {
 	return r;
 }
 
-static inline abi_result1 abi_v_piim_throws(uintptr_t env, int slot, uintptr_t a0, int32_t a1, int32_t a2, void * a3) {
+static inline abi_result1 abi_v_piim_throws(uintptr_t env, int slot, uintptr_t a0, int32_t a1, int32_t a2, uint8_t * a3) {
 	abi_result1 r = {0};
 	((void (*)(uintptr_t, uintptr_t, int32_t, int32_t, void *))abi_slot(env, slot))(env, a0, a1, a2, a3);
 	if (abi_threw(env)) r.code = ABI_THREW;

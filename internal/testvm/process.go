@@ -47,16 +47,14 @@ func supervise() error {
 	}
 	child := exec.Command(os.Args[0], os.Args[1:]...)
 	child.Env = append(os.Environ(), classesVariable+"="+dir)
-	output, err := outputOf(child)
-	fmt.Print(output)
-	return errors.Join(err, checkWarnings(output))
-}
-
-// outputOf runs a child, and leaves out -Xcheck:jni's long report that CreateVM added SA_ONSTACK.
-func outputOf(child *exec.Cmd) (string, error) {
-	report := regexp.MustCompile(`(?m)^(Warning: SIG\w+ handler |Signal Handlers:|Consider using jsig| *SIG\w+: .*(mask|libjvm)|  \*\*\* |  chained to: ).*\n`)
-	output, err := child.CombinedOutput()
-	return report.ReplaceAllString(string(output), ""), err
+	// The JVM's output is shown only on failure: -Xcheck:jni always reports at length that CreateVM
+	// added SA_ONSTACK to its handlers.
+	var stderr strings.Builder
+	child.Stdout, child.Stderr = os.Stdout, &stderr
+	if err := errors.Join(child.Run(), checkWarnings(stderr.String())); err != nil {
+		return fmt.Errorf("%w\n%s", err, &stderr)
+	}
+	return nil
 }
 
 func checkWarnings(output string) error {
@@ -101,7 +99,10 @@ func Spawn(t *testing.T, body func()) (string, error) {
 	}
 	child.Dir = t.TempDir()
 	child.Env = append(os.Environ(), isolatedVariable+"="+t.Name())
-	return outputOf(child)
+	var stdout, stderr strings.Builder
+	child.Stdout, child.Stderr = &stdout, &stderr
+	err := child.Run()
+	return stdout.String() + stderr.String(), err
 }
 
 // Isolate is Spawn for a body that must pass.

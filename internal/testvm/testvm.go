@@ -49,7 +49,10 @@ func Start(t testing.TB, agent func(jni.VM), options ...string) jni.VM {
 	t.Helper()
 	started.Do(func() {
 		onLoad = agent
-		common := []string{"-agentlib:testvm", "-Djava.class.path=" + Classes(), "-Xmx128m", "-XX:ErrorFile=" + os.TempDir() + "/hs_err_pid%p.log"}
+		common := []string{
+			"-agentlib:testvm", "-Djava.class.path=" + Classes(), "-Xmx128m",
+			"-XX:+DisplayVMOutputToStderr", "-XX:ErrorFile=" + os.TempDir() + "/hs_err_pid%p.log",
+		}
 		if flag.Lookup("test.bench").Value.String() == "" {
 			common = append(common, "-Xcheck:jni")
 		}

@@ -33,6 +33,10 @@ var scalars = map[string]scalar{
 	"void":   {"v", "void", "", ""},
 }
 
+// memory is the C type of lent Go memory. Given a void *, cgo would search the whole allocation for
+// pointers, and refuse an array that is a field of a struct with one.
+const memory = "uint8_t *"
+
 // shape is what a trampoline needs to know of a function. Functions of one shape share a trampoline.
 // Results travel back by value, in words, so that no Go variable has to move to the heap.
 type shape struct {
@@ -75,9 +79,9 @@ func shapeOf(e facts.Entry) shape {
 			s.out("o", 1)
 		case strings.HasPrefix(t, "[]"):
 			s.in("i", "int32_t", "int32_t", "$")
-			s.in("m", "void *", "void *", "$")
+			s.in("m", memory, "void *", "$")
 		case t == "buf" || t == "str" || t == "str?":
-			s.in("m", "void *", "void *", "$")
+			s.in("m", memory, "void *", "$")
 		case t == "args":
 			s.in("a", "abi_args", "void *", "abi_arguments(&$)")
 		case t == "caps":

@@ -30,6 +30,8 @@ func (f *function) out(name, goType, value string) {
 	f.copyOut += name + " = " + value + "\n"
 }
 
+func lent(pointer string) string { return "(*C.uint8_t)(" + pointer + ")" }
+
 func (f *function) add(name, typ string) {
 	switch {
 	case typ == "&str":
@@ -40,11 +42,11 @@ func (f *function) add(name, typ string) {
 	case strings.HasPrefix(typ, "&"):
 		f.out(name, scalars[typ[1:]].goType, fmt.Sprintf(scalars[typ[1:]].fromOut, f.word()))
 	case strings.HasPrefix(typ, "[]"):
-		f.in(name, typ, "C.int32_t(len("+name+"))", "Lend("+name+")")
+		f.in(name, typ, "C.int32_t(len("+name+"))", lent("Lend("+name+")"))
 	case typ == "buf":
-		f.in(name, "unsafe.Pointer", name)
+		f.in(name, "unsafe.Pointer", lent(name))
 	case typ == "str" || typ == "str?":
-		f.in(name, "string", fmt.Sprintf("%sText.pointer(%t)", name, typ == "str?"))
+		f.in(name, "string", lent(fmt.Sprintf("%sText.pointer(%t)", name, typ == "str?")))
 		f.before += fmt.Sprintf("%sText := borrowText(%[1]s)\n", name)
 		f.after += name + "Text.release()\n"
 	case typ == "args":
