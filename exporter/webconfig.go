@@ -94,6 +94,16 @@ func readWebConfig(path string) (*web.Config, error) {
 	if err := yaml.UnmarshalStrict(content, &config); err != nil {
 		return nil, errors.New(oneLine(err.Error()))
 	}
+	// The toolkit takes an empty section, such as a template leaves for a missing secret, as an absent one.
+	var sections map[string]map[string]any
+	if err := yaml.Unmarshal(content, &sections); err != nil {
+		return nil, errors.New(oneLine(err.Error()))
+	}
+	for _, name := range []string{"tls_server_config", "basic_auth_users"} {
+		if section, present := sections[name]; present && len(section) == 0 {
+			return nil, fmt.Errorf("%s is empty: fill it in, or remove it", name)
+		}
+	}
 	return &config, nil
 }
 
