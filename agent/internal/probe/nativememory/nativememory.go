@@ -10,6 +10,7 @@ import (
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
+	"github.com/goagent/goagent/jni"
 )
 
 // maxPools has room for the total and for all of JDK 26's categories.
@@ -39,9 +40,12 @@ func start(p *probe.Context) error {
 		return errNotTracking
 	}
 	management.Poll(p, func(c *management.Calls) management.Reader {
-		jmm := c.JMM()
+		jmm, unit := c.JMM(), "B"
+		if c.Env.GetVersion() < jni.Version9 { // JDK 8 refuses to count in bytes.
+			unit = "KB"
+		}
 		return func(c *management.Calls) []snapshot.Sample {
-			report := jmm.RunCommand(c, "VM.native_memory summary scale=B")
+			report := jmm.RunCommand(c, "VM.native_memory summary scale="+unit)
 			return management.Try(c, func() ([]snapshot.Sample, error) { return parse(report) })
 		}
 	})
@@ -61,9 +65,13 @@ func parse(report string) (samples []snapshot.Sample, _ error) {
 			metric *snapshot.Metric
 			text   string
 		}{{reserved, reservedText}, {committed, committedText}} {
-			bytes, err := strconv.ParseUint(size.text, 10, 64)
+			number, inKibibytes := strings.CutSuffix(size.text, "KB")
+			bytes, err := strconv.ParseUint(number, 10, 64)
 			if err != nil {
 				return nil, fmt.Errorf("cannot read the JVM's line %q: %w", line, err)
+			}
+			if inKibibytes {
+				bytes <<= 10
 			}
 			samples = append(samples, size.metric.Of(float64(bytes), strings.Trim(head, "-:( ")))
 		}
