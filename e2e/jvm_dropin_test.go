@@ -95,7 +95,7 @@ func jvmCompareAgents(t *testing.T, jdk jvmtest.JDK, jar, collector string, flag
 func jvmShared(metrics jvmtest.Metrics) map[string]float64 {
 	series, shared := map[string]float64{}, regexp.MustCompile(jvmSharedFamilies)
 	for _, sample := range metrics {
-		if shared.MatchString(string(sample.Metric[model.MetricNameLabel])) && !strings.Contains(sample.Metric.String(), "deadlocked") {
+		if shared.MatchString(string(sample.Metric[model.MetricNameLabel])) {
 			series[sample.Metric.String()] = float64(sample.Value)
 		}
 	}

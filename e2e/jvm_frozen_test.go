@@ -88,7 +88,7 @@ func TestAStopIsReportedWhileItLasts(t *testing.T) {
 			later := p.ScrapeUntil(func(metrics jvmtest.Metrics) error {
 				return jvmtest.Near("the stall", metrics.Sum("jvm_stall_seconds"), 0, 0)
 			})
-			return jvmtest.Near("the stall", stall, later.Sum("jvm_safepoint_seconds_total")-last.Sum("jvm_safepoint_seconds_total"), 0.1)
+			return jvmtest.Near("the stall", stall, later.Sum("jvm_safepoint_seconds_total")-earlier.Sum("jvm_safepoint_seconds_total"), 0.1)
 		})
 		p.Succeed()
 	})
@@ -112,8 +112,7 @@ func TestASuspendedProcessIsNotAStall(t *testing.T) {
 }
 
 func jvmStartSafepointStall(t testing.TB, jdk jvmtest.JDK) *jvmtest.JVM {
-	flags := append(jvmSafepointFlags(jdk), "-XX:+UseSerialGC", "-XX:-UseCountedLoopSafepoints", "-XX:-TieredCompilation", "-Xbatch")
-	jvm := jdk.Start(t, jvmtest.Run{Flags: flags, Main: []string{"SafepointStall"}})
+	jvm := jdk.Start(t, jvmtest.Run{Flags: jvmSlowSafepointFlags(jdk), Main: []string{"SafepointStall"}})
 	jvm.Await("^ready")
 	jvm.AwaitAtLeast(0.2, "jvm_stall_seconds")
 	return jvm
@@ -141,12 +140,6 @@ func TestScrapesAreAnsweredOnTheWayToASafepoint(t *testing.T) {
 			t.Fatalf("the stall is %v s", stall)
 		}
 	}
-	jvm.Await("^done")
-	jvm.ScrapeUntil(func(metrics jvmtest.Metrics) error {
-		_, seconds, syncSeconds := jvmLoggedSafepoints(jvm)
-		return errors.Join(jvmtest.Near("the time", metrics.Sum("jvm_safepoint_seconds_total"), seconds, 0.05),
-			jvmtest.Near("the time to reach safepoints", metrics.Sum("jvm_safepoint_sync_seconds_total"), syncSeconds, 0.05))
-	})
 }
 
 func TestASpiralOfCollectionsIsOneStall(t *testing.T) {

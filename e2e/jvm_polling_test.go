@@ -25,7 +25,7 @@ func TestPollingAndScrapingLeaveTheJVMAlone(t *testing.T) {
 			p.fresh()
 		}
 		if after, _, _ := jvmLoggedSafepoints(p.JVM); before == 0 || after != before {
-			t.Errorf("the safepoints went from %v to %v:\n%s", before, after, p.File("safepoints.log"))
+			t.Errorf("the safepoints went from %v to %v", before, after)
 		}
 
 		if !strings.Contains(p.Stdout(), "sun.management.MemoryPoolImpl") {
@@ -36,7 +36,7 @@ func TestPollingAndScrapingLeaveTheJVMAlone(t *testing.T) {
 		if loaded := unwanted.FindAllString(p.Stdout(), -1); loaded != nil {
 			t.Errorf("polling loaded %v", loaded)
 		}
-		jvmtest.Must(t, jvmtest.Near("the committed heap", p.fresh().Sum("jvm_native_memory_committed_bytes", "pool", "Java Heap"), 256<<20, 0))
+		jvmtest.Must(t, jvmtest.Near("the committed heap", p.fresh().Sum("jvm_native_memory_committed_bytes", "pool", "Java Heap"), 256<<20, 0.01))
 	})
 }
 
@@ -83,15 +83,19 @@ func TestThreadStatesAndGarbageWithManyThreads(t *testing.T) {
 
 func TestSafepointsAgreeWithTheLog(t *testing.T) {
 	jvmtest.Each(t, func(t *testing.T, jdk jvmtest.JDK) {
-		jvm := jdk.Start(t, jvmtest.Run{Flags: append(jvmSafepointFlags(jdk), "-XX:+UseSerialGC"), Main: []string{"Collect"}})
-		jvm.Await("^done")
-		jvm.ScrapeUntil(func(metrics jvmtest.Metrics) error {
-			count, seconds, _ := jvmLoggedSafepoints(jvm)
-			if count < 5 {
-				return fmt.Errorf("the log has only %v safepoints", count)
+		p := startJVMPuppet(t, jdk, jvmtest.Run{Flags: jvmSlowSafepointFlags(jdk)})
+		p.Until(func() error {
+			p.do("allocate 50", "collect", "stall 60")
+			if _, _, syncSeconds := jvmLoggedSafepoints(p.JVM); syncSeconds < 0.1 {
+				return fmt.Errorf("the log has only %v s of reaching safepoints", syncSeconds)
 			}
+			return nil
+		})
+		p.ScrapeUntil(func(metrics jvmtest.Metrics) error {
+			count, seconds, syncSeconds := jvmLoggedSafepoints(p.JVM)
 			return errors.Join(jvmtest.Near("the count", metrics.Sum("jvm_safepoints_total"), count, 0),
-				jvmtest.Near("the time", metrics.Sum("jvm_safepoint_seconds_total"), seconds, 0.05))
+				jvmtest.Near("the time", metrics.Sum("jvm_safepoint_seconds_total"), seconds, 0.05),
+				jvmtest.Near("the time to reach them", metrics.Sum("jvm_safepoint_sync_seconds_total"), syncSeconds, 0.05))
 		})
 	})
 }

@@ -67,13 +67,18 @@ func jvmCheckProbesUp(t *testing.T, metrics jvmtest.Metrics, probes ...string) {
 
 var jvmProbeNames = []string{"stall", "safepoints", "process", "memory", "buffers", "threads", "runtime"}
 
-// jvmSafepointFlags logs each safepoint, and turns off those that the JVM takes on a timer.
+// jvmSafepointFlags logs each safepoint on stdout, and turns off those that the JVM takes on a timer.
 func jvmSafepointFlags(jdk jvmtest.JDK) []string {
 	flags := []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=0"}
 	if jdk.Version == 8 {
-		return append(flags, "-XX:BiasedLockingStartupDelay=0", "-XX:+PrintGCApplicationStoppedTime", "-Xloggc:safepoints.log")
+		return append(flags, "-XX:BiasedLockingStartupDelay=0", "-XX:+PrintGCApplicationStoppedTime")
 	}
-	return append(flags, "-Xlog:safepoint:safepoints.log")
+	return append(flags, "-Xlog:safepoint")
+}
+
+// jvmSlowSafepointFlags also lets SafepointStall's loop hold a safepoint up.
+func jvmSlowSafepointFlags(jdk jvmtest.JDK) []string {
+	return append(jvmSafepointFlags(jdk), "-XX:+UseSerialGC", "-XX:-UseCountedLoopSafepoints", "-XX:-TieredCompilation", "-Xbatch")
 }
 
 // jvmLoggedSafepoints adds up the log that jvmSafepointFlags asks for.
@@ -83,7 +88,7 @@ func jvmLoggedSafepoints(jvm *jvmtest.JVM) (count, seconds, syncSeconds float64)
 		`Reaching safepoint: (?P<sync>\d+) ns.* Total: (?P<total>\d+) ns`:                          1e-9,
 	} {
 		line := regexp.MustCompile(pattern)
-		for _, match := range line.FindAllStringSubmatch(jvm.File("safepoints.log"), -1) {
+		for _, match := range line.FindAllStringSubmatch(jvm.Stdout(), -1) {
 			total, _ := strconv.ParseFloat(match[line.SubexpIndex("total")], 64)
 			sync, _ := strconv.ParseFloat(match[line.SubexpIndex("sync")], 64)
 			count, seconds, syncSeconds = count+1, seconds+total*unit, syncSeconds+sync*unit

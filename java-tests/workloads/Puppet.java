@@ -61,6 +61,12 @@ public class Puppet {
                 for (int i = 0; i < count; i++) garbage = Disposable.load();
                 garbage = null;
                 break;
+            case "stall": // Millions of rounds. It needs SafepointStall's flags.
+                for (int i = 0; i < 50_000; i++) SafepointStall.sink = SafepointStall.spin(100, i);
+                start(1, () -> SafepointStall.sink = SafepointStall.spin(count * 1_000_000, 1));
+                Incident.sleep(20);
+                System.gc();
+                break;
             case "agent-garbage":
                 return agentGarbage();
             default:
