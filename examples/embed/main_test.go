@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/goagent/goagent/internal/testvm"
 )
 
 func TestPrintsPrimesThenJavasComplaint(t *testing.T) {
@@ -12,11 +14,11 @@ func TestPrintsPrimesThenJavasComplaint(t *testing.T) {
 	if output, err := exec.Command("go", "build", "-o", program, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	output, err := exec.Command(program, "7", "1000000000000000000000").CombinedOutput()
+	output, err := testvm.Command(t.Context(), program, "7", "1000000000000000000000").CombinedOutput()
 	if want := "11\n1000000000000000000117\n"; err != nil || string(output) != want {
 		t.Errorf("got %q and %v, want %q", output, err, want)
 	}
-	output, err = exec.Command(program, "seven").CombinedOutput()
+	output, err = testvm.Command(t.Context(), program, "seven").CombinedOutput()
 	if want := `"seven" is not a whole number: jni: NewObjectA: java.lang.NumberFormatException`; err == nil || !strings.Contains(string(output), want) {
 		t.Errorf("got %q and %v, want a failure with %q", output, err, want)
 	}

@@ -1,6 +1,7 @@
 package testvm
 
 import (
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func supervise() error {
 	if err := compile(dir); err != nil {
 		return err
 	}
-	child := exec.Command(os.Args[0], os.Args[1:]...)
+	child := Command(context.Background(), os.Args[0], os.Args[1:]...)
 	child.Env = append(os.Environ(), classesVariable+"="+dir)
 	// The JVM's output is shown only on failure: -Xcheck:jni always reports at length that CreateVM
 	// added SA_ONSTACK to its handlers.
@@ -72,12 +73,8 @@ func compile(dir string) error {
 	if err != nil {
 		return err
 	}
-	javac := "javac"
-	if home := os.Getenv("JAVA_HOME"); home != "" {
-		javac = filepath.Join(home, "bin", javac)
-	}
 	args := append([]string{"-J-XX:TieredStopAtLevel=1", "-g", "-Xlint:all", "-Werror", "-encoding", "UTF-8", "-d", dir}, files...)
-	if output, err := exec.Command(javac, args...).CombinedOutput(); err != nil {
+	if output, err := exec.Command(jdkTool("javac"), args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("the tests need a JDK at JAVA_HOME or on PATH: %w\n%s", err, output)
 	}
 	return nil
@@ -91,7 +88,7 @@ func Spawn(t *testing.T, body func()) (string, error) {
 		body()
 		t.SkipNow()
 	}
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=3m")
+	child := Command(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=3m")
 	for _, arg := range os.Args {
 		if strings.HasPrefix(arg, "-test.gocoverdir=") {
 			child.Args = append(child.Args, arg)
