@@ -50,7 +50,7 @@ func TestHotLockNamesWaiterAndHolder(t *testing.T) {
 		eachThreadKind(t, kind, func(t *testing.T, jdk jvmtest.JDK, threads string) {
 			jvm := jdk.Start(t, jvmtest.Run{Flags: manyCarriers, Main: []string{"HotLock", kind, threads}})
 			truth := jvm.Truth("waited_seconds")
-			metrics := jvm.ScrapeUntil(func(m jvmtest.Metrics) error {
+			jvm.ScrapeUntil(func(m jvmtest.Metrics) error {
 				blamed := m.Sum(holderMetric, "kind", kind, "class", class, "method", "HotLock.slowHolder")
 				if blamed < 0.9*truth {
 					return fmt.Errorf("slowHolder has %v of %v s: %v", blamed, truth, m.Select(holderMetric))
@@ -58,10 +58,10 @@ func TestHotLockNamesWaiterAndHolder(t *testing.T) {
 				return errors.Join(
 					jvmtest.Near("victim's wait", m.Sum(waiterMetric, "kind", kind, "class", class, "method", "HotLock.victim"), truth, 0.05),
 					jvmtest.Near("all waiters' time", m.Sum(waiterMetric), m.Sum("jvm_lock_wait_seconds_sum"), 1e-6),
-					jvmtest.Near("all holders' time", m.Sum(holderMetric), m.Sum(waiterMetric), 0.01))
+					jvmtest.Near("all holders' time", m.Sum(holderMetric), m.Sum(waiterMetric), 0.01),
+					checkLockProfile(t, jvm, "block", "HotLock.victim", m.Sum(waiterMetric)),
+					checkLockProfile(t, jvm, "mutex", "HotLock.slowHolder", m.Sum(holderMetric)))
 			})
-			checkLockProfile(t, jvm, "block", "HotLock.victim", metrics.Sum(waiterMetric))
-			checkLockProfile(t, jvm, "mutex", "HotLock.slowHolder", metrics.Sum(holderMetric))
 			jvm.Succeed()
 			if output := jvm.Stdout() + jvm.Stderr(); strings.Contains(strings.ToLower(output), "warn") {
 				t.Errorf("the JVM printed a warning:\n%s", output)
@@ -70,7 +70,7 @@ func TestHotLockNamesWaiterAndHolder(t *testing.T) {
 	}
 }
 
-func checkLockProfile(t *testing.T, jvm *jvmtest.JVM, name, method string, seconds float64) {
+func checkLockProfile(t *testing.T, jvm *jvmtest.JVM, name, method string, seconds float64) error {
 	_, body := jvm.Get("/debug/pprof/" + name)
 	parsed, err := profile.ParseData([]byte(body))
 	jvmtest.Must(t, err)
@@ -83,10 +83,10 @@ func checkLockProfile(t *testing.T, jvm *jvmtest.JVM, name, method string, secon
 			}
 		}
 	}
-	jvmtest.Must(t, jvmtest.Near(name+" profile's total", total, seconds, 0.01))
 	if underMethod < 0.75*total {
-		t.Errorf("the %s profile has %v of %v s under %s", name, underMethod, total, method)
+		return fmt.Errorf("the %s profile has %v of %v s under %s", name, underMethod, total, method)
 	}
+	return jvmtest.Near(name+" profile's total", total, seconds, 1e-6)
 }
 
 func TestTwoHoldersShareTheBlame(t *testing.T) {
@@ -98,22 +98,31 @@ func TestTwoHoldersShareTheBlame(t *testing.T) {
 			if lock == "stamped" {
 				jdk.Require(t, 9, "a StampedLock that parks through LockSupport")
 			}
-			rounds := "-Drounds=30"
-			if lock == "monitor" { // Its holders are sampled, which needs more rounds.
-				rounds = "-Drounds=200"
-			}
-			jvm := startInstrumented(t, jdk, jvmtest.Run{Flags: append([]string{rounds}, manyCarriers...), Main: []string{"TwoHolders", lock, threads}})
-			waited, longShare := jvm.Truth("waited_seconds"), jvm.Truth("long_share")
-			jvm.ScrapeUntil(func(m jvmtest.Metrics) error {
-				for method, want := range map[string]float64{"TwoHolders.longHolder": longShare, "TwoHolders.shortHolder": 1 - longShare} {
-					if got := m.Sum(holderMetric, "class", class, "method", method) / waited; math.Abs(got-want) > 0.1 {
-						return fmt.Errorf("%s has a share of %.2f, not %.2f: %v", method, got, want, m.Select(holderMetric))
-					}
+			jvm := startInstrumented(t, jdk, jvmtest.Run{Flags: manyCarriers, Main: []string{"TwoHolders", lock, threads}})
+			// Shares are estimates, so an unlucky batch gets more batches to converge in.
+			for batch := 1; ; batch++ {
+				waited, longShare := jvm.Truth(fmt.Sprint("waited_seconds_", batch)), jvm.Truth(fmt.Sprint("long_share_", batch))
+				err := checkShares(jvm, class, waited, longShare)
+				if err == nil || batch == 6 {
+					jvmtest.Must(t, err)
+					return
 				}
-				return jvmtest.Near("the wait", m.Sum(waiterMetric, "class", class, "method", "TwoHolders.victim"), waited, 0.1)
-			})
+				t.Logf("after batch %d: %v", batch, err)
+				jvm.Send("again")
+			}
 		})
 	}
+}
+
+func checkShares(jvm *jvmtest.JVM, class string, waited, longShare float64) error {
+	jvm.AwaitAtLeast(0.9*waited, waiterMetric, "class", class, "method", "TwoHolders.victim")
+	metrics := jvm.AwaitAtLeast(0.9*waited, holderMetric, "class", class)
+	for method, want := range map[string]float64{"TwoHolders.longHolder": longShare, "TwoHolders.shortHolder": 1 - longShare} {
+		if got := metrics.Sum(holderMetric, "class", class, "method", method) / metrics.Sum(holderMetric, "class", class); math.Abs(got-want) > 0.1 {
+			return fmt.Errorf("%s has a share of %.2f, not %.2f: %v", method, got, want, metrics.Select(holderMetric))
+		}
+	}
+	return jvmtest.Near("the wait", metrics.Sum(waiterMetric, "class", class, "method", "TwoHolders.victim"), waited, 0.1)
 }
 
 func TestIdlenessIsNotContention(t *testing.T) {

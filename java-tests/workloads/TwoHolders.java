@@ -1,5 +1,4 @@
-import java.util.ArrayList;
-import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -9,19 +8,22 @@ import java.util.concurrent.locks.StampedLock;
 
 /**
  * Two methods take turns to hold a lock, for 30 and 10 ms, while another thread waits each time.
+ * Each line of input runs another hundred rounds.
  * Arguments: monitor|reentrant|readwrite|stamped platform|virtual.
  */
 public class TwoHolders {
     static final Object MONITOR = new Object();
     static final Object INNER = new Object();
     static final LongAdder WAITED = new LongAdder();
-    static final List<Thread> VICTIMS = new ArrayList<>();
+    static final Semaphore HELD = new Semaphore(0);
+    static final Semaphore PASSED = new Semaphore(0);
     static Lock exclusive;
     static Lock shared;
-    static String threadKind;
+    static double underLong;
+    static double underShort;
 
     static void pause(long millis) {
-        VICTIMS.add(Incident.start(threadKind, "victim", TwoHolders::victim));
+        HELD.release();
         Incident.sleep(millis);
     }
 
@@ -69,15 +71,20 @@ public class TwoHolders {
         }
     }
 
-    static double waitedDuring(Runnable holder) throws InterruptedException {
-        Thread thread = Incident.start(threadKind, "holder", holder);
-        thread.join();
-        VICTIMS.remove(0).join();
+    static double waitedDuring(Runnable holder) {
+        holder.run();
+        PASSED.acquireUninterruptibly();
         return WAITED.sumThenReset() / 1e9;
     }
 
+    static void rounds() {
+        for (int round = 0; round < 100; round++) {
+            underLong += waitedDuring(TwoHolders::longHolder);
+            underShort += waitedDuring(TwoHolders::shortHolder);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
-        threadKind = args[1];
         if (args[0].equals("reentrant")) {
             exclusive = shared = new ReentrantLock();
         } else if (!args[0].equals("monitor")) {
@@ -85,15 +92,18 @@ public class TwoHolders {
             exclusive = lock.writeLock();
             shared = lock.readLock();
         }
+        Incident.start(args[1], "victim", () -> {
+            while (true) {
+                HELD.acquireUninterruptibly();
+                victim();
+                PASSED.release();
+            }
+        });
         System.out.println("ready");
-        Incident.nextLine();
-        double underLong = 0, underShort = 0;
-        for (int round = 0; round < Integer.getInteger("rounds", 120); round++) {
-            underLong += waitedDuring(TwoHolders::longHolder);
-            underShort += waitedDuring(TwoHolders::shortHolder);
+        for (int batch = 1; Incident.nextLine() != null; batch++) {
+            Incident.start(args[1], "holder", TwoHolders::rounds).join();
+            Incident.truth("waited_seconds_" + batch, underLong + underShort);
+            Incident.truth("long_share_" + batch, underLong / (underLong + underShort));
         }
-        Incident.truth("waited_seconds", underLong + underShort);
-        Incident.truth("long_share", underLong / (underLong + underShort));
-        Incident.done();
     }
 }

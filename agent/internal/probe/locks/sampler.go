@@ -20,6 +20,8 @@ const (
 	shortestInterval = 10 * time.Millisecond
 	// The sampler rests this many times as long as a sample takes: 1 % of a core, or 0.5 % at safepoints.
 	handshakeRest, safepointRest = 100, 200
+	// Savings let the first seconds of an incident be sampled at the full rate.
+	maxSavings = 40 * time.Millisecond
 	// worthSampling spares the JVM for monitors that change hands faster than a sample can be taken.
 	worthSampling  = time.Millisecond
 	locksPerSample = 4
@@ -32,6 +34,7 @@ type sampler struct {
 	tool jvmti.Env
 
 	due, interval, cost time.Duration
+	savings, lastSample time.Duration
 	frames              []jvmti.Frame
 	searchFrom          int
 	listAfter           time.Duration
@@ -67,16 +70,26 @@ func (s *sampler) sampleIfDue(env jni.Env, now time.Duration) (time.Duration, er
 			return 0, err
 		}
 	}
-	s.cost += (s.clock() - started - s.cost) / 8
+	// A hold that has gone on for long needs few samples.
+	s.interval = max(s.spend(s.clock()-started, now), min(s.quietFor(now)/10, time.Second))
+	pause := s.interval/2 + rand.N(s.interval)
+	s.due = capture.Now() + pause
+	return pause, nil
+}
+
+// spend returns the interval that the budget allows after a sample.
+func (s *sampler) spend(cost, now time.Duration) time.Duration {
 	rest := time.Duration(safepointRest)
 	if s.tool != 0 {
 		rest = handshakeRest
 	}
-	// A hold that has gone on for long needs few samples.
-	s.interval = max(shortestInterval, rest*s.cost, min(s.quietFor(now)/10, time.Second))
-	pause := s.interval/2 + rand.N(s.interval)
-	s.due = capture.Now() + pause
-	return pause, nil
+	s.cost += (cost - s.cost) / 8
+	s.savings = min(s.savings+(now-s.lastSample)/rest, maxSavings) - cost
+	s.lastSample = now
+	if s.savings > 0 {
+		return shortestInterval
+	}
+	return max(shortestInterval, rest*s.cost)
 }
 
 // quietFor returns the time since a contended monitor last gained or lost a waiter.
@@ -112,7 +125,8 @@ func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
 		l.sightings.add(holder, time.Duration(l.waiters)*s.interval)
 	}
 	if errors.Is(err, jni.ErrOutOfMemory) {
-		s.cost = time.Second / handshakeRest * 10
+		// Each try costs the JVM a full collection.
+		s.cost, s.savings = 100*time.Millisecond, 0
 		return nil
 	}
 	return err
