@@ -105,7 +105,7 @@ func TestStatusPageEscapesNames(t *testing.T) {
 	f.probe.Publish([]snapshot.Sample{
 		metric("jvm_runtime_info", snapshot.TypeGauge, "vendor").Of(1, hostileName),
 		metric("jvm_memory_pool_used_bytes", snapshot.TypeGauge, "pool").Of(1, hostileName),
-		metric("jvm_jit_method_compilations_total", snapshot.TypeCounter, "method").Of(1, hostileName),
+		metric("jvm_jit_method_recompilations_total", snapshot.TypeCounter, "method").Of(1, hostileName),
 		metric("jvm_lock_holder_seconds_total", snapshot.TypeCounter, "class", "method").Of(1, hostileName, hostileName),
 	})
 	page := f.expect("/", 200, "").body

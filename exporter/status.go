@@ -23,7 +23,7 @@ func (s *routes) statusPage() (string, markup) {
 		pid, describeRuntime(now), health, verdict, tiles(now),
 		section("holders", "Lock holders, by the time others waited", lockRows(now.named("jvm_lock_holder_seconds_total")), "No holder has been seen."),
 		section("waiters", "Lock waiters", lockRows(now.named("jvm_lock_waiter_seconds_total")), "No wait has been seen."),
-		section("recompiled", "Methods compiled most often", compilationRows(now), "No method has been named."),
+		section("recompiled", "Methods recompiled most", compilationRows(now), "No recompilation has been seen."),
 		section("memory", "Memory pools", poolRows(now), "No probe reports memory."),
 		section("probes", "Probes", probeRows(probes), "There are no probes."),
 		section("routes", "Routes", s.routeRows(), ""),
@@ -108,7 +108,7 @@ func lockRows(samples readings) (rows markup) {
 }
 
 func compilationRows(now readings) (rows markup) {
-	for _, sample := range now.named("jvm_jit_method_compilations_total").topMethods(topRows) {
+	for _, sample := range now.named("jvm_jit_method_recompilations_total").topMethods(topRows) {
 		method := label(sample, "method")
 		rows += htmlf(`<tr><td><a href="debug/jit?method=%s"><code>%s</code></a></td><td class="figure">%s</td></tr>`,
 			url.QueryEscape(method), method, formatCount(sample.Value))

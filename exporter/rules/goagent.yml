@@ -75,11 +75,11 @@ groups:
 
       # "for" exceeds the window, so that the one burst of a warm-up never fires it.
       - alert: JVMRecompilationStorm
-        expr: increase(jvm_jit_method_compilations_total{method!="other"}[10m]) > 20
+        expr: increase(jvm_jit_method_recompilations_total{method!="other"}[10m]) > 20
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: '{{ $labels.instance }} compiled {{ $labels.method }} {{ $value | printf "%.0f" }} times in 10 minutes.'
+          summary: '{{ $labels.instance }} recompiled {{ $labels.method }} {{ $value | printf "%.0f" }} times in 10 minutes.'
           runbook: docs/alerts.md#jvmrecompilationstorm
 
       - alert: GoagentProbeDown

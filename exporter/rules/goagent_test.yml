@@ -149,9 +149,9 @@ tests:
   - name: Steady recompilation fires, and neither a warm-up nor the capped rest does
     interval: 1m
     input_series:
-      - {series: 'jvm_jit_method_compilations_total{job="shop", instance="a", method="Rates.price"}', values: 0+5x30}
-      - {series: 'jvm_jit_method_compilations_total{job="shop", instance="a", method="StringBuilder.append"}', values: 0 30 50 60x27}
-      - {series: 'jvm_jit_method_compilations_total{job="shop", instance="a", method="other"}', values: 0+500x30}
+      - {series: 'jvm_jit_method_recompilations_total{job="shop", instance="a", method="Rates.price"}', values: 0+5x30}
+      - {series: 'jvm_jit_method_recompilations_total{job="shop", instance="a", method="Parser.next"}', values: 0 30 50 60x27}
+      - {series: 'jvm_jit_method_recompilations_total{job="shop", instance="a", method="other"}', values: 0+500x30}
     alert_rule_test:
       - {alertname: JVMRecompilationStorm, eval_time: 10m}
       - alertname: JVMRecompilationStorm
@@ -159,7 +159,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: shop, instance: a, method: Rates.price, severity: warning}
             exp_annotations:
-              summary: "a compiled Rates.price 50 times in 10 minutes."
+              summary: "a recompiled Rates.price 50 times in 10 minutes."
               runbook: docs/alerts.md#jvmrecompilationstorm
 
   - name: A probe that stays down fires
