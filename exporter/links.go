@@ -25,9 +25,9 @@ func documentLinks() []link {
 func (l link) row(href, path string, refusal error) markup {
 	var note markup
 	if refusal != nil {
-		note = htmlf(`<div class="note">Unavailable: %s</div>`, refusal)
+		note = htmlf(`<div class="reason">Unavailable: %s</div>`, refusal)
 	}
-	return htmlf(`<tr><td><a href="%s%s">%s%s</a></td><td>%s%s</td></tr>`, href, l.name, path, l.name, l.summary, note)
+	return htmlf(`<tr><td><a href="%s%s">%s%s</a><div class="note">%s</div>%s</td></tr>`, href, l.name, path, l.name, l.summary, note)
 }
 
 func (s *routes) profileRows(href string) (rows markup) {

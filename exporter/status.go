@@ -9,7 +9,7 @@ import (
 	"github.com/goagent/goagent/exporter/snapshot"
 )
 
-const topRows = 8
+const topRows = 6
 
 func (s *routes) statusPage() (string, markup) {
 	now, probes := readings(s.board.Samples()), s.board.Statuses()
@@ -66,7 +66,7 @@ func tiles(now readings) markup {
 	pauses, waits := now.named("jvm_gc_pause_seconds"), now.named("jvm_lock_wait_seconds")
 	return tile("Heap", heap, formatBytes, htmlf("%s%s", ofLimit(heapMax), meter(heap.sum(), heapMax))) +
 		tile("Current stall", now.named("jvm_stall_seconds"), formatSeconds,
-			detail(now.named("jvm_safepoint_seconds_total"), formatSeconds, "at safepoints in all")) +
+			detail(now.named("jvm_safepoint_seconds_total"), formatSeconds, "at safepoints")) +
 		tile("GC pauses", pauses, formatSeconds, htmlf("in %s pauses", formatCount(pauses.count()))) +
 		tile("Lock waits", waits, formatSeconds, htmlf("in %s waits", formatCount(waits.count()))) +
 		tile("Compilations", now.named("jvm_jit_compilations_total"), formatCount,
@@ -131,12 +131,12 @@ func probeRows(probes []snapshot.Status) (rows markup) {
 	for _, probe := range probes {
 		var notes markup
 		if probe.Reason != "" {
-			notes = htmlf(`<div class="note">%s</div>`, probe.Reason)
+			notes = htmlf(`<div class="reason">%s</div>`, probe.Reason)
 		}
 		if probe.State == snapshot.Up && probe.Age > 2*time.Second {
-			notes += htmlf(`<div class="note">Its values are %s old.</div>`, formatSeconds(probe.Age.Seconds()))
+			notes += htmlf(`<div class="reason">Its values are %s old.</div>`, formatSeconds(probe.Age.Seconds()))
 		}
-		rows += htmlf(`<tr><td><b>%s</b></td><td><span class="badge %s">%s</span></td><td>%s%s</td></tr>`,
+		rows += htmlf(`<tr><td><b>%s</b> <span class="badge %s">%s</span><div class="note">%s</div>%s</td></tr>`,
 			probe.Name, probe.State, probe.State, probe.Summary, notes)
 	}
 	return rows

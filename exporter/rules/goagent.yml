@@ -41,7 +41,7 @@ groups:
         annotations:
           summary: >-
             On average {{ $value | humanize }} threads of {{ $labels.instance }} wait for a lock.
-            {{- range printf `topk(1, rate(jvm_lock_holder_seconds_total{job=%q, instance=%q, method!="other"}[5m]) > 0)` $labels.job $labels.instance | query }}
+            {{- range printf `topk(1, rate(jvm_lock_holder_seconds_total{job=%q, instance=%q, method!~"other|unknown"}[5m]) > 0)` $labels.job $labels.instance | query }}
             The main holder is {{ .Labels.method }}.{{ end }}
           runbook: docs/alerts.md#jvmlockcontention
 

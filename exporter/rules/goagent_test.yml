@@ -78,6 +78,7 @@ tests:
       - {series: 'jvm_lock_holder_seconds_total{job="shop", instance="hot", method="Cache.load"}', values: 9000+5x20}
       - {series: 'jvm_lock_holder_seconds_total{job="shop", instance="hot", method="other"}', values: 0+125x20}
       - {series: 'jvm_lock_wait_seconds_sum{job="shop", instance="unnamed", kind="juc"}', values: 0+120x20}
+      - {series: 'jvm_lock_holder_seconds_total{job="shop", instance="unnamed", method="unknown"}', values: 0+120x20}
       - {series: 'jvm_lock_wait_seconds_sum{job="shop", instance="fine", kind="monitor"}', values: 0+30x20}
     alert_rule_test:
       - {alertname: JVMLockContention, eval_time: 9m}
