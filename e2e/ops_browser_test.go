@@ -133,9 +133,12 @@ func (b *browser) evaluate(expression string) string {
 	return reply.Result.Value
 }
 
-func (b *browser) saveScreenshot(path string) {
+// saveScreenshot saves the page down to the bottom of the element that a selector picks.
+func (b *browser) saveScreenshot(path, selector string) {
 	b.t.Helper()
 	var reply struct{ Data []byte }
-	b.call("Page.captureScreenshot", map[string]any{"captureBeyondViewport": true}, &reply)
+	clip := b.evaluate(`JSON.stringify({x: 0, y: 0, scale: 1, width: innerWidth,
+		height: Math.round(document.querySelector("` + selector + `").getBoundingClientRect().bottom) + 13})`)
+	b.call("Page.captureScreenshot", map[string]any{"captureBeyondViewport": true, "clip": json.RawMessage(clip)}, &reply)
 	jvmtest.Must(b.t, os.WriteFile(path, reply.Data, 0o644))
 }

@@ -19,7 +19,7 @@ func TestStatusPageInChromium(t *testing.T) {
 	page := "http://" + jvm.Address() + "/"
 	b.open(page, 1280)
 	if path := os.Getenv("STATUS_PAGE_PNG"); path != "" {
-		b.saveScreenshot(path)
+		b.saveScreenshot(path, "#memory")
 	}
 
 	for selector, want := range map[string]string{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"net/http"
 	"net/netip"
 	"sync/atomic"
 	"time"
@@ -15,13 +16,13 @@ type connection struct {
 	listener *listener
 	peer     netip.Addr
 	accepted time.Time
-	// written is the time from accepted to the last finished write, or 0.
+	// written is the time from accepted to the start of the last write, or 0.
 	written atomic.Int64
-	// protected is set on the one connection that waits for a CPU profile.
-	protected atomic.Bool
-	greeting  atomic.Bool
-	closed    context.Context
-	cancel    context.CancelFunc
+	// spared is set while the client waits for us, and not we for the client.
+	spared   atomic.Bool
+	greeting atomic.Bool
+	closed   context.Context
+	cancel   context.CancelFunc
 }
 
 type connectionKey struct{}
@@ -49,12 +50,22 @@ func (c *connection) attach(parent context.Context) context.Context {
 	return context.WithValue(ctx, connectionKey{}, c)
 }
 
-// protect exempts a request's connection from eviction, until the returned function is called.
-func protect(ctx context.Context) func() {
-	c := ctx.Value(connectionKey{}).(*connection)
-	c.protected.Store(true)
-	return func() { c.protected.Store(false) }
+func connectionOf(r *http.Request) *connection {
+	return r.Context().Value(connectionKey{}).(*connection)
 }
+
+// spare exempts a request's connection from eviction until its response begins. At the limit that
+// response is the connection's last, or busy clients would never make room.
+func spare(w http.ResponseWriter, r *http.Request) {
+	c := connectionOf(r)
+	c.spared.Store(true)
+	if c.listener.victim() != nil {
+		w.Header().Set("Connection", "close")
+	}
+}
+
+// expose undoes spare, for a wait that many clients could make long.
+func expose(r *http.Request) { connectionOf(r).spared.Store(false) }
 
 func (c *connection) lastProgress() time.Time {
 	return c.accepted.Add(time.Duration(c.written.Load()))
@@ -86,9 +97,9 @@ func (c *connection) endTurn() {
 
 func (c *connection) Write(buffer []byte) (int, error) {
 	c.endTurn()
-	n, err := c.Conn.Write(buffer)
 	c.written.Store(int64(time.Since(c.accepted)))
-	return n, err
+	c.spared.Store(false)
+	return c.Conn.Write(buffer)
 }
 
 // CloseWrite lets net/http deliver an error response to a client that is still sending.

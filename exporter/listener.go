@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// evictionGrace is the time a new connection has to send its request, however fast others arrive.
+	// evictionGrace is the time a client has to send its request or take its response, however fast others arrive.
 	evictionGrace = 50 * time.Millisecond
+	evictionRetry = 2 * time.Millisecond
 	acceptRetry   = 200 * time.Millisecond
 )
 
@@ -67,8 +68,8 @@ func (l *listener) Accept() (net.Conn, error) {
 
 func (l *listener) admit(socket net.Conn) *connection {
 	for victim := l.victim(); victim != nil; victim = l.victim() {
-		if wait := evictionGrace - time.Since(victim.accepted); wait > 0 {
-			time.Sleep(wait)
+		if victim.spared.Load() || time.Since(victim.lastProgress()) < evictionGrace {
+			time.Sleep(evictionRetry)
 			continue
 		}
 		l.log.printf("%d connections are open, which is the limit: closing one from %s", l.limit, victim.peer)
@@ -82,25 +83,25 @@ func (l *listener) admit(socket net.Conn) *connection {
 }
 
 // victim returns nil while there is room. Otherwise it picks, from the host with the most
-// connections, the one that has gone longest without taking a response.
+// connections, the one that has kept us waiting longest; a spared one only if there is no other.
 func (l *listener) victim() *connection {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if len(l.open) < l.limit {
 		return nil
 	}
-	held := map[netip.Addr]int{}
+	now, held := time.Now(), map[netip.Addr]int{}
 	for _, c := range l.open {
 		held[c.peer]++
 	}
-	weight := func(c *connection) int {
-		if c.protected.Load() {
-			return 0
+	waited := func(c *connection) time.Duration {
+		if c.spared.Load() {
+			return -1
 		}
-		return held[c.peer]
+		return now.Sub(c.lastProgress())
 	}
 	return slices.MaxFunc(l.open, func(a, b *connection) int {
-		return cmp.Or(cmp.Compare(weight(a), weight(b)), b.lastProgress().Compare(a.lastProgress()))
+		return cmp.Or(cmp.Compare(held[a.peer], held[b.peer]), cmp.Compare(waited(a), waited(b)))
 	})
 }
 

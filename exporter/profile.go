@@ -44,6 +44,8 @@ func (s *routes) profile(w http.ResponseWriter, r *http.Request, name string) er
 	var taken *snapshot.Profile
 	if name == cpuProfileName {
 		taken, err = s.sampleCPU(ctx, supply, duration)
+	} else {
+		expose(r) // On a frozen JVM, these requests could otherwise hold every connection.
 	}
 	if err == nil {
 		err = respond(w, r.WithContext(ctx), s.profiles, profileContentType, func() ([]byte, error) {
@@ -67,7 +69,6 @@ func (s *routes) sampleCPU(ctx context.Context, supply snapshot.ProfileFunc, dur
 		return nil, failf(http.StatusConflict, "a CPU profile is already being taken: ask again when it ends")
 	}
 	defer s.cpuProfile.release()
-	defer protect(ctx)()
 	return supply(ctx, duration)
 }
 

@@ -32,6 +32,11 @@ func fixed(p *snapshot.Profile, err error) snapshot.ProfileFunc {
 	return func(context.Context, time.Duration) (*snapshot.Profile, error) { return p, err }
 }
 
+func frozen(ctx context.Context, _ time.Duration) (*snapshot.Profile, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
 func (f *fixture) profile(path string) *profile.Profile {
 	f.t.Helper()
 	got := f.expect(path, 200, "")
@@ -153,9 +158,6 @@ func TestCPUProfileOutlastsTheUsualTimeouts(t *testing.T) {
 
 func TestFrozenJVMGives503(t *testing.T) {
 	f := startServer(t, func(_ *Config, l *limits) { l.profile = 50 * time.Millisecond })
-	f.probe.ServeProfile("goroutine", func(ctx context.Context, _ time.Duration) (*snapshot.Profile, error) {
-		<-ctx.Done()
-		return nil, ctx.Err()
-	})
+	f.probe.ServeProfile("goroutine", frozen)
 	f.expect("/debug/pprof/goroutine", 503, "may be stalled")
 }

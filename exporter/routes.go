@@ -49,6 +49,7 @@ func failf(status int, format string, arguments ...any) error {
 }
 
 func (s *routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	spare(w, r)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	if err := s.route(w, r); err != nil {

@@ -111,6 +111,51 @@ func TestHeldConnectionsBlockNoScrape(t *testing.T) {
 	}
 }
 
+func TestQueuedScrapesAreNotEvicted(t *testing.T) {
+	const limit = 4
+	f := startServer(t, func(_ *Config, l *limits) { l.connections = limit })
+	gate := make(chan struct{})
+	f.probe.PublishLive(func() []snapshot.Sample { <-gate; return nil })
+	var clients []net.Conn
+	for range limit {
+		clients = append(clients, f.dial(scrapeRequest))
+	}
+	eventually(t, "all have waited past their grace", func() bool {
+		victim := f.listener.victim()
+		return victim != nil && victim.spared.Load() && time.Since(victim.accepted) > evictionGrace
+	})
+	newcomer := f.dial(scrapeRequest)
+	time.AfterFunc(2*evictionGrace, func() { close(gate) }) // Time enough to evict one wrongly.
+	for _, client := range append(clients, newcomer) {
+		if got := readStatus(t, client); got != 200 {
+			t.Errorf("got %d", got)
+		}
+	}
+}
+
+func TestBusyClientsMakeRoom(t *testing.T) {
+	f := startServer(t, func(_ *Config, l *limits) { l.connections = 4 })
+	for range 4 {
+		c := f.dial(strings.Repeat(scrapeRequest, 10))
+		go func() { _, _ = io.Copy(io.Discard, c) }()
+		go func() {
+			for err := error(nil); err == nil; {
+				_, err = io.WriteString(c, scrapeRequest)
+			}
+		}()
+	}
+	f.expect("/metrics", 200, "goagent_build_info")
+}
+
+func TestProfilesOfAFrozenJVMBlockNoScrape(t *testing.T) {
+	f := startServer(t, func(_ *Config, l *limits) { l.connections, l.profile = 4, time.Hour })
+	f.probe.ServeProfile("goroutine", frozen)
+	for range 8 {
+		f.dial("GET /debug/pprof/goroutine HTTP/1.1\r\nHost: agent\r\n\r\n")
+	}
+	f.expect("/metrics", 200, "goagent_build_info")
+}
+
 func TestEvictionSparesOtherHostsAndTheCPUProfile(t *testing.T) {
 	f := startServer(t, func(_ *Config, l *limits) { l.connections, l.read = 6, time.Hour })
 	started, finish := make(chan struct{}), make(chan struct{})

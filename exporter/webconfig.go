@@ -125,8 +125,10 @@ func (c *webConfig) beforeToolkit(toolkit http.Handler) http.Handler {
 		_, _, hasCredentials := r.BasicAuth()
 		credentials := login(sha256.Sum256([]byte(r.Header.Get("Authorization"))))
 		queue := c.usual
+		spare(w, r)
 		if hasCredentials && !c.knows(credentials) {
 			queue = c.unproven
+			expose(r)
 		}
 		if !queue.take(r.Context()) {
 			panic(http.ErrAbortHandler)
