@@ -59,7 +59,7 @@ func connectionOf(r *http.Request) *connection {
 func spare(w http.ResponseWriter, r *http.Request) {
 	c := connectionOf(r)
 	c.spared.Store(true)
-	if c.listener.victim() != nil {
+	if c.listener.isFull() {
 		w.Header().Set("Connection", "close")
 	}
 }
@@ -67,8 +67,12 @@ func spare(w http.ResponseWriter, r *http.Request) {
 // expose undoes spare, for a wait that many clients could make long.
 func expose(r *http.Request) { connectionOf(r).spared.Store(false) }
 
-func (c *connection) lastProgress() time.Time {
-	return c.accepted.Add(time.Duration(c.written.Load()))
+// silence is how long we have waited for the client to send a whole request or take a response.
+func (c *connection) silence(now time.Time) time.Duration {
+	if c.spared.Load() {
+		return 0
+	}
+	return now.Sub(c.accepted) - time.Duration(c.written.Load())
 }
 
 // Read makes TLS handshakes take turns. Between the client's hello and our answer the toolkit reads

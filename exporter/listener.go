@@ -67,13 +67,13 @@ func (l *listener) Accept() (net.Conn, error) {
 }
 
 func (l *listener) admit(socket net.Conn) *connection {
-	for victim := l.victim(); victim != nil; victim = l.victim() {
-		if victim.spared.Load() || time.Since(victim.lastProgress()) < evictionGrace {
+	for l.isFull() {
+		if victim := l.victim(); victim != nil {
+			l.log.printf("%d connections are open, which is the limit: closing one from %s", l.limit, victim.peer)
+			_ = victim.Close()
+		} else {
 			time.Sleep(evictionRetry)
-			continue
 		}
-		l.log.printf("%d connections are open, which is the limit: closing one from %s", l.limit, victim.peer)
-		_ = victim.Close()
 	}
 	c := newConnection(socket, l)
 	l.mutex.Lock()
@@ -82,27 +82,35 @@ func (l *listener) admit(socket net.Conn) *connection {
 	return c
 }
 
-// victim returns nil while there is room. Otherwise it picks, from the host with the most
-// connections, the one that has kept us waiting longest; a spared one only if there is no other.
+func (l *listener) isFull() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return len(l.open) >= l.limit
+}
+
+// victim picks, from the host with the most connections, the one that has been silent longest.
+// It returns nil if that one is spared or still within its grace.
 func (l *listener) victim() *connection {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if len(l.open) < l.limit {
 		return nil
 	}
-	now, held := time.Now(), map[netip.Addr]int{}
+	now, held, grace := time.Now(), map[netip.Addr]int{}, evictionGrace
 	for _, c := range l.open {
 		held[c.peer]++
-	}
-	waited := func(c *connection) time.Duration {
 		if c.spared.Load() {
-			return -1
+			// While requests queue, we may be the slow side, and each answer makes room anyway.
+			grace += evictionGrace
 		}
-		return now.Sub(c.lastProgress())
 	}
-	return slices.MaxFunc(l.open, func(a, b *connection) int {
-		return cmp.Or(cmp.Compare(held[a.peer], held[b.peer]), cmp.Compare(waited(a), waited(b)))
+	victim := slices.MaxFunc(l.open, func(a, b *connection) int {
+		return cmp.Or(cmp.Compare(held[a.peer], held[b.peer]), cmp.Compare(a.silence(now), b.silence(now)))
 	})
+	if victim.silence(now) < grace {
+		return nil
+	}
+	return victim
 }
 
 func (l *listener) forget(c *connection) {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -120,12 +121,13 @@ func TestQueuedScrapesAreNotEvicted(t *testing.T) {
 	for range limit {
 		clients = append(clients, f.dial(scrapeRequest))
 	}
-	eventually(t, "all have waited past their grace", func() bool {
-		victim := f.listener.victim()
-		return victim != nil && victim.spared.Load() && time.Since(victim.accepted) > evictionGrace
+	eventually(t, "all are queued", func() bool {
+		f.listener.mutex.Lock()
+		defer f.listener.mutex.Unlock()
+		return len(f.listener.open) == limit && !slices.ContainsFunc(f.listener.open, func(c *connection) bool { return !c.spared.Load() })
 	})
 	newcomer := f.dial(scrapeRequest)
-	time.AfterFunc(2*evictionGrace, func() { close(gate) }) // Time enough to evict one wrongly.
+	time.AfterFunc(2*limit*evictionGrace, func() { close(gate) }) // Time enough to evict one wrongly.
 	for _, client := range append(clients, newcomer) {
 		if got := readStatus(t, client); got != 200 {
 			t.Errorf("got %d", got)
