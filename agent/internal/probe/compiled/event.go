@@ -4,6 +4,7 @@ package compiled
 import "C"
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/goagent/goagent/agent/capture"
@@ -48,10 +49,18 @@ func decodeLoad(kind uint32, record []byte) Code {
 	case len(name) == 0:
 	case kind == C.FEED_STUB:
 		code.Name = mutf8.Decode(name)
+	case code.Tier == 0 && isMethodHandleIntrinsic(class, name):
+		code.Name = "java.lang.invoke.MethodHandle.<intrinsic>"
 	default:
 		code.Name = stacks.NameOfSignature(mutf8.Decode(class)) + "." + mutf8.Decode(name)
 	}
 	return code
+}
+
+// isMethodHandleIntrinsic recognises invokeBasic, linkToStatic and their like. JDK 8 to 26 give them all
+// one method id, so JVMTI calls each by the name of the first.
+func isMethodHandleIntrinsic(class, name []byte) bool {
+	return string(class) == "Ljava/lang/invoke/MethodHandle;" && (string(name) == "invokeBasic" || bytes.HasPrefix(name, []byte("linkTo")))
 }
 
 func findLayout() (C.feed_layout, error) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/goagent/goagent/agent/internal/options"
+	"github.com/goagent/goagent/exporter/snapshot"
 )
 
 // The bounds on the history of unloaded code. Live code is always known.
@@ -40,6 +41,12 @@ type Compilation struct {
 	Loaded time.Duration
 }
 
+// Running tells whether the probe is up. If it is not, the other functions know nothing current.
+func Running() bool {
+	a := running.Load()
+	return a != nil && a.probe.Status().State == snapshot.Up
+}
+
 // Compilations returns the code of a method, written com.example.Outer$Inner.method, oldest first:
 // all that is live, and what is remembered of the rest. It lags the JVM by some tens of milliseconds.
 // Like [Targets] and [Watch], it never calls the JVM, and any goroutine may call it.
@@ -55,7 +62,7 @@ func Targets() []string {
 // Watch keeps a method's history apart from now on, so that other methods' unloads cannot push it out.
 // It fails if the probe is not running, or [MaxWatched] other methods were given.
 func Watch(method string) error {
-	if running.Load() == nil {
+	if !Running() {
 		return errors.New("the jit probe is not running; the agent's status page says why")
 	}
 	return withLedger(func(l *ledger) error { return l.watch(method) })
