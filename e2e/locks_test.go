@@ -162,8 +162,11 @@ func TestPinnedTimeNamesThePinner(t *testing.T) {
 func TestHeavyContentionAddsUpAndIsNoDeadlock(t *testing.T) {
 	eachThreadKind(t, "crowd", func(t *testing.T, jdk jvmtest.JDK, threads string) {
 		count := "50"
-		if threads == "virtual" && jdk.Version >= 24 {
+		if threads == "virtual" {
 			count = "2000"
+			if jdk.Version < 24 { // More threads than carriers would pin them all, and hang with or without the agent.
+				count = "7"
+			}
 		}
 		jvm := jdk.Start(t, jvmtest.Run{Flags: manyCarriers, Main: []string{"Crowd", threads, count, "6"}})
 		truth := jvm.Truth("waited_for_first_seconds")

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -82,7 +83,25 @@ func JDKs(t testing.TB) (jdks []JDK) {
 // Each runs test as a parallel subtest on each of JDKs.
 func Each(t *testing.T, test func(*testing.T, JDK)) {
 	t.Helper()
-	for _, jdk := range JDKs(t) {
+	runOn(t, JDKs(t), test)
+}
+
+// Ends is Each for the oldest JDK and the newest long-term one, for what varies little in between.
+func Ends(t *testing.T, test func(*testing.T, JDK)) {
+	t.Helper()
+	jdks := slices.SortedFunc(slices.Values(JDKs(t)), func(a, b JDK) int { return a.Version - b.Version })
+	newest := jdks[len(jdks)-1]
+	for _, jdk := range jdks {
+		if jdk.Version >= 17 && jdk.Version%4 == 1 {
+			newest = jdk
+		}
+	}
+	runOn(t, slices.Compact([]JDK{jdks[0], newest}), test)
+}
+
+func runOn(t *testing.T, jdks []JDK, test func(*testing.T, JDK)) {
+	t.Helper()
+	for _, jdk := range jdks {
 		t.Run(fmt.Sprint("jdk", jdk.Version), func(t *testing.T) {
 			t.Parallel()
 			test(t, jdk)
