@@ -2,10 +2,10 @@ package memory
 
 import "github.com/goagent/goagent/exporter/snapshot"
 
-// HotSpot has at most three pools in the heap and five outside it, and four collectors (generational ZGC).
+// HotSpot has at most three pools in the heap and five outside it, plus any further code heap, and four collectors (generational ZGC).
 const (
 	maxHeapPools  = 3
-	maxPools      = maxHeapPools + 5
+	maxPools      = maxHeapPools + 6
 	maxCollectors = 4
 )
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,11 +21,7 @@ var (
 	residentBytes = &snapshot.Metric{Name: "process_resident_memory_bytes", Type: snapshot.TypeGauge, Help: "Resident memory."}
 )
 
-// reuseFactor is how many times longer a reading serves than it took, within the interval. The CPU
-// time takes longer with each thread, and before Linux 6.2 the files are counted one by one.
-const reuseFactor = 200
-
-// Probe reads during a scrape, so it costs nothing between them.
+// Probe reads once for each scrape, so it costs nothing without them.
 var Probe = &probe.Probe{
 	Name: "process", Summary: "The process's CPU time, memory and file descriptors.", Default: true,
 	Metrics: []*snapshot.Metric{cpuSeconds, openFiles, maxFiles, virtualBytes, residentBytes}, Start: start,
@@ -36,10 +31,6 @@ var Probe = &probe.Probe{
 type process struct {
 	// sizes is statm. Unlike stat and status, it does not visit every thread.
 	sizes, files int
-
-	mutex   sync.Mutex
-	samples []snapshot.Sample
-	expiry  time.Time
 }
 
 func start(c *probe.Context) error {
@@ -52,18 +43,16 @@ func start(c *probe.Context) error {
 		return errors.Join(fmt.Errorf("cannot open /proc/self/fd: %w", err), unix.Close(sizes))
 	}
 	p := &process{sizes: sizes, files: files}
-	c.PublishLive(func() []snapshot.Sample {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		if now := time.Now(); now.After(p.expiry) {
-			var err error
-			if p.samples, err = p.read(); err != nil {
-				c.Fail(fmt.Errorf("cannot measure the process: %w", err))
+	cached := &cache{life: min(c.Options.Interval, time.Second), read: func() (samples []snapshot.Sample) {
+		c.Guard(func() (err error) {
+			if samples, err = p.read(); err != nil {
+				return fmt.Errorf("cannot measure the process: %w", err)
 			}
-			p.expiry = now.Add(min(reuseFactor*time.Since(now), c.Options.Interval))
-		}
-		return p.samples
-	})
+			return nil
+		})
+		return samples
+	}}
+	c.PublishLive(cached.get)
 	return nil
 }
 

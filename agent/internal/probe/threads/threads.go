@@ -21,7 +21,7 @@ var (
 	}
 )
 
-// The first four are all that a live thread can be in. client_java exports the rest too.
+// A live thread is in one of the first four. client_java exports the rest too.
 var stateNames = [...]string{"RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "NEW", "TERMINATED", "UNKNOWN"}
 
 // Probe reads each thread's state from its Thread object, where ThreadMXBean would make a ThreadInfo.
