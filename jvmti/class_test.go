@@ -185,7 +185,10 @@ func TestClassLoaderSearch(t *testing.T) {
 	})
 }
 
-func TestModules(t *testing.T) {
+// TestModules has a JVM of its own, because a grant cannot be undone.
+func TestModules(t *testing.T) { testvm.Isolate(t, func() { checkModules(t) }) }
+
+func checkModules(t *testing.T) {
 	with(t, 0, func(j java, tool jvmti.Env) {
 		all, err := tool.GetAllModules()
 		if lacks(j, 9, err) {

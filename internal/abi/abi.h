@@ -17,12 +17,12 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(void *) == 8, "needs a 64-bit little-endian machine");
 
 enum {
-	ABI_THREW = -100,
-	ABI_EXCEPTION_CHECK = 228,
-	ABI_INLINE_ARGUMENTS = 8,
-	ABI_WORDS = 9, // the most parameters that a callback has
-	ABI_EXTENSION_EVENTS = 8,
-	ABI_EXTENSION_WORDS = 5, // the parameters that fit in registers
+    ABI_THREW = -100,
+    ABI_EXCEPTION_CHECK = 228,
+    ABI_INLINE_ARGUMENTS = 8,
+    ABI_WORDS = 9, // the most parameters that a callback has
+    ABI_EXTENSION_EVENTS = 8,
+    ABI_EXTENSION_WORDS = 5, // the parameters that fit in registers
 };
 
 enum abi_source { ABI_EVENT, ABI_EXTENSION, ABI_CALLBACK, ABI_NATIVE };
@@ -33,28 +33,28 @@ typedef struct { int32_t code; uint64_t out[3]; } abi_result3;
 typedef struct { int32_t code; uint64_t out[4]; } abi_result4;
 
 typedef union {
-	uint64_t bits;
-	uintptr_t p;
-	uint8_t z;
-	int8_t b;
-	uint16_t c;
-	int16_t s;
-	int32_t i;
-	int64_t j;
-	float f;
-	double d;
+    uint64_t bits;
+    uintptr_t p;
+    uint8_t z;
+    int8_t b;
+    uint16_t c;
+    int16_t s;
+    int32_t i;
+    int64_t j;
+    float f;
+    double d;
 } abi_value;
 
 // A Java method's arguments go by value, as Go's stack can move while the method runs. A longer list
 // is in C memory.
 typedef struct {
-	uint64_t first[ABI_INLINE_ARGUMENTS];
-	uintptr_t spilled;
+    uint64_t first[ABI_INLINE_ARGUMENTS];
+    uintptr_t spilled;
 } abi_args;
 
 typedef struct {
-	uintptr_t stack;    // the arguments that did not fit in registers
-	uint64_t thrown[2]; // a Thrown
+    uintptr_t stack;    // the arguments that did not fit in registers
+    uint64_t thrown[2]; // a Thrown
 } abi_native_call;
 
 static inline void *abi_arguments(abi_args *args) { return args->spilled ? (void *)args->spilled : args->first; }
