@@ -1,0 +1,127 @@
+package bench
+
+import (
+	"archive/zip"
+	"cmp"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/goagent/goagent/internal/jvmtest"
+	"github.com/goagent/goagent/internal/peers"
+)
+
+const (
+	bare    = "bare"
+	goagent = "goagent"
+
+	everyPeer = "jmx-jvm jmx jfr otel async"
+	// Under load the JMX exporter's defaults stand for both of its configurations.
+	loadPeers = "jmx jfr otel async"
+)
+
+// subject is a JVM with one tool in it, or none.
+type subject struct {
+	key, name string
+	peer      bool
+	// agent loads the library, with options.
+	agent   bool
+	options string
+	// profiling keeps a CPU profile running.
+	profiling bool
+	jmxConfig string
+	flags     func(*session) []string
+}
+
+var catalogue = []*subject{
+	{key: bare, name: "Bare JVM"},
+	{key: "control", name: "Bare JVM again"},
+	{key: goagent, name: "goagent", agent: true},
+	{key: "nojvmti", name: "goagent, `jvmti=false`", agent: true, options: "jvmti=false"},
+	{key: "profiling", name: "goagent, taking a CPU profile", agent: true, profiling: true},
+	{key: "jmx-jvm", name: "JMX exporter, JVM metrics only", peer: true, jmxConfig: `excludeObjectNames: ["*:*"]`},
+	{key: "jmx", name: "JMX exporter, defaults", peer: true, jmxConfig: "{}"},
+	{key: "jfr", name: "JFR, defaults", peer: true, flags: flightRecorder},
+	{key: "otel", name: "OpenTelemetry agent, exporters off", peer: true, flags: openTelemetry},
+	{key: "async", name: "async-profiler, CPU and locks", peer: true, flags: asyncProfiler},
+}
+
+// subjects returns the bare JVM, the subjects in SUBJECTS or else the given ones, and those in OPTIONS.
+func (s *session) subjects(keys string) []*subject {
+	chosen := []*subject{catalogue[0]}
+	for _, key := range strings.Fields(cmp.Or(os.Getenv("BENCH_SUBJECTS"), keys)) {
+		index := slices.IndexFunc(catalogue, func(s *subject) bool { return s.key == key })
+		if index < 0 {
+			s.Fatalf("there is no subject %q; `go doc ./bench` lists them", key)
+		}
+		if !slices.Contains(chosen, catalogue[index]) {
+			chosen = append(chosen, catalogue[index])
+		}
+	}
+	for _, options := range strings.Fields(os.Getenv("BENCH_OPTIONS")) {
+		chosen = append(chosen, &subject{key: options, name: "goagent, `" + options + "`", agent: true, options: options})
+	}
+	return chosen
+}
+
+func (s *subject) servesMetrics() bool { return s.agent || s.jmxConfig != "" }
+
+// commandLine returns the flags for one JVM, and the address if it is known beforehand.
+func (s *session) commandLine(who *subject) (flags []string, address string) {
+	switch {
+	case who.agent:
+		// Without strict, a mistyped option would be measured as an agent that costs nothing.
+		options := "=listen=127.0.0.1:0,address-file=address,strict=true," + who.options
+		return []string{"-agentpath:" + jvmtest.Built(s, "libgoagent.so") + options}, ""
+	case who.jmxConfig != "":
+		config := filepath.Join(s.TempDir(), "config.yaml")
+		jvmtest.Must(s, os.WriteFile(config, []byte(who.jmxConfig), 0o600))
+		// The JMX exporter cannot say which port it took.
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		jvmtest.Must(s, err)
+		address = listener.Addr().String()
+		jvmtest.Must(s, listener.Close())
+		return []string{"-javaagent:" + peers.Fetch(s, peers.JMXExporter) + "=" + address + ":" + config}, address
+	case who.flags != nil:
+		return who.flags(s), ""
+	}
+	return nil, ""
+}
+
+func flightRecorder(*session) []string {
+	return []string{"-XX:StartFlightRecording=settings=default", "-XX:FlightRecorderOptions=repository=."}
+}
+
+func openTelemetry(s *session) []string {
+	flags := []string{"-javaagent:" + peers.Fetch(s, "io.opentelemetry.javaagent:opentelemetry-javaagent:2.21.0")}
+	for _, signal := range []string{"traces", "metrics", "logs"} {
+		flags = append(flags, "-Dotel."+signal+".exporter=none")
+	}
+	// These would ask a cloud's metadata service.
+	for _, cloud := range []string{"aws", "azure", "gcp"} {
+		flags = append(flags, "-Dotel.resource.providers."+cloud+".enabled=false")
+	}
+	return flags
+}
+
+func asyncProfiler(s *session) []string {
+	directory := "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	library := filepath.Join(s.unpack("tools.profiler:async-profiler:4.6", directory), "libasyncProfiler.so")
+	return []string{"-agentpath:" + library + "=start,event=cpu,lock=10us,file=profile.jfr"}
+}
+
+// unpack copies a directory out of a jar from Maven Central.
+func (s *session) unpack(coordinates, directory string) string {
+	jar, err := zip.OpenReader(peers.Fetch(s, coordinates))
+	jvmtest.Must(s, err)
+	defer func() { _ = jar.Close() }()
+	tree, err := fs.Sub(jar, directory)
+	jvmtest.Must(s, err)
+	target := s.TempDir()
+	jvmtest.Must(s, os.CopyFS(target, tree))
+	return target
+}
