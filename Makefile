@@ -4,8 +4,9 @@ BUILD ?= build
 MODULE := github.com/goagent/goagent
 VERSION ?= $(shell scripts/version)
 
-# netgo and osusergo keep glibc's resolver, and the libraries that it loads, out of the JVM.
-GO_BUILD = $(GO) build -trimpath -buildvcs=false -tags netgo,osusergo
+# The tags keep glibc's resolver, and an HTTP/2 server that is never used, out of the JVM.
+TAGS = netgo,osusergo,nethttpomithttp2
+GO_BUILD = $(GO) build -trimpath -buildvcs=false -tags $(TAGS)
 LINK_FLAGS = -s -w -buildid= -X $(MODULE)/internal/version.stamped=$(VERSION)
 EXPORTS = -Wl,--version-script=$(CURDIR)/agent/libgoagent/exports.map
 
@@ -19,7 +20,16 @@ library: need-go need-cc
 	@rm -f $(BUILD)/libgoagent.h
 
 command: need-go
-	@test ! -d agent/goagent || CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
+	CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
+
+run: all need-jdk
+	@scripts/run $(BUILD) $(APP)
+
+test: test-go test-java
+
+# One package at a time: several tests compare times, which a crowded machine would distort.
+test-go: all jar
+	JDKS='$(JDKS)' GOAGENT_BUILD='$(abspath $(BUILD))' $(GO) test -trimpath -count=1 -timeout 30m -p 1 -parallel 4 $(TESTFLAGS) $$($(GO) list ./... | grep -v '/java-tests$$')
 
 clean:
 	rm -rf $(BUILD) dist
@@ -31,4 +41,5 @@ need-cc:
 need-jdk:
 	@command -v "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)javac" >/dev/null || { echo "A JDK (javac) is missing: install JDK 8 or later, or set JAVA_HOME" >&2; exit 1; }
 
--include java-tests/java.mk
+include java-tests/java.mk
+-include bench.mk release.mk

@@ -154,7 +154,11 @@ func TestNeighboursAreUnharmed(t *testing.T) {
 			if jdk.Version >= 25 {
 				recording += ",jdk.CPUTimeSample#enabled=true,jdk.CPUTimeSample#throttle=1ms"
 			}
-			return jvmtest.Run{Options: inGo, Flags: []string{recording, "-Xlog:disable", "-XX:+DisplayVMOutputToStderr"}, Wrapper: []string{"sh", "-c", `"$@" | grep --line-buffered -E '^(did|total) '`, "sh"}}
+			quiet := "-XX:+DisplayVMOutputToStderr" // JFR's greeting holds the time and a path.
+			if jdk.Version >= 17 {
+				quiet = "-Xlog:jfr+startup=off"
+			}
+			return jvmtest.Run{Options: inGo, Flags: []string{recording, quiet}}
 		},
 		"JDWP before": func(*testing.T, jvmtest.JDK) jvmtest.Run { return jvmtest.Run{Before: []string{jdwp}} },
 		"JDWP after":  func(*testing.T, jvmtest.JDK) jvmtest.Run { return jvmtest.Run{Flags: []string{jdwp}} },

@@ -185,24 +185,28 @@ func (r *graphReader) waitOf(c *management.Calls, thread jni.Object, isBlocked b
 }
 
 func (r *graphReader) lockOf(c *management.Calls, w *waiter, blocker jni.Object) Lock {
-	switch {
-	case blocker != 0:
+	if blocker != 0 {
 		lock := r.identify(c, "juc", blocker)
 		if owner := management.Get[jni.Object](c, blocker, r.java.owner); owner != 0 {
 			lock.HeldBy = management.Get[int64](c, owner, r.java.id)
 		}
 		return lock
-	case w.virtual && r.tool != 0:
-		if monitor, _ := r.tool.GetCurrentContendedMonitor(jvmti.Thread(w.thread)); monitor != 0 {
-			return r.identify(c, "monitor", monitor)
-		}
-	case !w.virtual && r.hasBean:
+	}
+	if !w.virtual && r.hasBean {
 		lock := javathread.WaitsFor(c, w.id)
 		if errors.Is(c.Err, management.ErrAbsent) {
 			r.hasBean, c.Err = false, nil
 			r.probe.SetState(snapshot.Up, "the monitors of platform threads are not seen: "+management.ErrAbsent.Error())
 		}
-		return Lock{Kind: "monitor", Class: lock.Class, Hash: lock.Hash, HeldBy: lock.Owner}
+		// From JDK 24, the bean names no lock if an unmounted virtual thread holds it.
+		if lock.Hash != 0 {
+			return Lock{Kind: "monitor", Class: lock.Class, Hash: lock.Hash, HeldBy: lock.Owner}
+		}
+	}
+	if r.tool != 0 {
+		if monitor, _ := r.tool.GetCurrentContendedMonitor(jvmti.Thread(w.thread)); monitor != 0 {
+			return r.identify(c, "monitor", monitor)
+		}
 	}
 	return Lock{}
 }
