@@ -20,7 +20,7 @@ library: need-go need-cc
 	@rm -f $(BUILD)/libgoagent.h
 
 command: need-go
-	CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
+	@test ! -d agent/goagent || CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
 
 run: all need-jdk
 	@scripts/run $(BUILD) $(APP)

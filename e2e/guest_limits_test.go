@@ -19,7 +19,8 @@ func TestAtTheThreadLimit(t *testing.T) {
 		run := jvmtest.Run{Flags: []string{"-XX:+UseSerialGC", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:-UsePerfData"}}
 		var asUser []string
 		if os.Geteuid() == 0 { // The limit does not bind root.
-			asUser = []string{jvmtest.NeedTool(t, "setpriv"), "--reuid=54321", "--regid=54321", "--clear-groups", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"}
+			asUser = []string{jvmtest.NeedTool(t, "setpriv"), "--reuid=54321", "--regid=54321", "--clear-groups",
+				"--securebits=+no_setuid_fixup", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"}
 		}
 		run.Wrapper = asUser
 		sameAsBare(t, jdk, run, func(h *host) int {

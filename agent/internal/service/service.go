@@ -4,6 +4,7 @@ package service
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 
@@ -40,7 +41,8 @@ func (s *Service) Load(a *agent.Agent) error {
 	}
 	log, logErr := logging.New(o.Log, o.LogLevel)
 	defer func() { _ = log.Sync() }()
-	if !s.running.CompareAndSwap(false, true) {
+	// The beacon also tells of a copy of the library, which has variables of its own.
+	if other, _ := beacon.Read(os.Getpid()); other.Running || !s.running.CompareAndSwap(false, true) {
 		log.Warn("the agent is loaded already, so this load and its options are ignored")
 		if o.Strict && !a.Attached {
 			return agent.ErrReported
