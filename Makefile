@@ -15,9 +15,10 @@ EXPORTS = -Wl,--version-script=$(CURDIR)/agent/libgoagent/exports.map
 all: library command
 
 # Go's own cache knows what is out of date, so these always ask it.
+# The library is copied in small blocks: Linux may cache a file in pieces as large as the writes, and map a whole piece at a touch.
 library: need-go need-cc
-	CGO_ENABLED=1 $(GO_BUILD) -buildmode=c-shared -ldflags '$(LINK_FLAGS) -extldflags "$(EXPORTS)"' -o $(BUILD)/libgoagent.so ./agent/libgoagent
-	@rm -f $(BUILD)/libgoagent.h
+	CGO_ENABLED=1 $(GO_BUILD) -buildmode=c-shared -ldflags '$(LINK_FLAGS) -extldflags "$(EXPORTS)"' -o $(BUILD)/link/libgoagent.so ./agent/libgoagent
+	@dd if=$(BUILD)/link/libgoagent.so of=$(BUILD)/link/copy bs=16k status=none && mv $(BUILD)/link/copy $(BUILD)/libgoagent.so
 
 command: need-go
 	@test ! -d agent/goagent || CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent

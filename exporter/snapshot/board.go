@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-const maxProbes = 24
+const maxProbes = 32
 
 // The metrics that describe the agent itself.
 var (
@@ -23,7 +23,7 @@ var (
 		Help: "How far a probe's values lag behind the JVM.",
 	}
 	EventsDropped = &Metric{
-		Name: "goagent_events_dropped_total", Type: TypeCounter, Labels: []string{"event"}, MaxLabelSets: maxProbes,
+		Name: "goagent_events_dropped_total", Type: TypeCounter, Labels: []string{"event"}, MaxLabelSets: maxProbes / 2,
 		Help: "Events lost because a buffer was full. The probe's counters are too low by these.",
 	}
 )

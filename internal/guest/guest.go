@@ -19,8 +19,8 @@ import (
 )
 
 func init() {
-	// A timer makes the runtime open its poller now. Later, at the file limit, that would be fatal.
-	time.AfterFunc(time.Hour, func() {}).Stop()
+	// The timer also makes the runtime open its poller now. Later, at the file limit, that would be fatal.
+	time.AfterFunc(time.Second, func() { C.guest_release_startup_pages() })
 	C.guest_runtime_started()
 }
 

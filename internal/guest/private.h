@@ -19,6 +19,7 @@ extern uintptr_t guest_code_start, guest_code_end;
 #define GUEST_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 void guest_runtime_started(void);
+void guest_release_startup_pages(void);
 bool guest_stderr_is_open(void);
 bool guest_reserve_threads(void);
 void guest_release_threads(void);

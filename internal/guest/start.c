@@ -21,6 +21,7 @@ uintptr_t guest_code_start, guest_code_end;
 
 static const char *failure;
 static struct rlimit file_limit;
+static struct dl_phdr_info own_image;
 static bool stderr_is_closed;
 static int placeholders[3], placeholder_count;
 
@@ -39,15 +40,15 @@ const char *guest_failure(void) { return failure; }
 
 bool guest_stderr_is_open(void) { return !stderr_is_closed; }
 
-static int find_own_image(struct dl_phdr_info *image, size_t size, void *base) {
-    (void)size;
+static int find_own_image(struct dl_phdr_info *image, size_t size, void *unused) {
+    (void)size, (void)unused;
     uintptr_t here = (uintptr_t)find_own_image;
     for (int i = 0; i < image->dlpi_phnum; i++) {
         uintptr_t start = image->dlpi_addr + image->dlpi_phdr[i].p_vaddr, end = start + image->dlpi_phdr[i].p_memsz;
         if (image->dlpi_phdr[i].p_type == PT_LOAD && start <= here && here < end) {
             guest_code_start = start;
             guest_code_end = end;
-            *(uintptr_t *)base = image->dlpi_addr;
+            own_image = *image;
             return 1;
         }
     }
@@ -56,13 +57,13 @@ static int find_own_image(struct dl_phdr_info *image, size_t size, void *base) {
 
 // An executable has no such constructor, and gets NULL.
 static constructor *find_go_constructor(void) {
-    uintptr_t base = 0, offset = 0, size = 0;
-    dl_iterate_phdr(find_own_image, &base);
+    uintptr_t offset = 0, size = 0;
+    dl_iterate_phdr(find_own_image, NULL);
     for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_INIT_ARRAY) offset = entry->d_un.d_ptr;
         if (entry->d_tag == DT_INIT_ARRAYSZ) size = entry->d_un.d_val;
     }
-    constructor *list = (constructor *)(base + offset);
+    constructor *list = (constructor *)(own_image.dlpi_addr + offset);
     for (size_t i = 0; i < size / sizeof *list; i++) {
         if ((uintptr_t)_cgo_topofstack < (uintptr_t)list[i] && (uintptr_t)list[i] < (uintptr_t)crosscall2) return &list[i];
     }
@@ -166,4 +167,15 @@ void guest_runtime_started(void) {
     if (!guest_is_library) return;
     setrlimit(RLIMIT_NOFILE, &file_limit);
     release_placeholders();
+}
+
+// Relocations and package initialisers are read once. Pages that are needed again come back from the page cache.
+void guest_release_startup_pages(void) {
+    uintptr_t page_mask = getauxval(AT_PAGESZ) - 1;
+    for (int i = 0; guest_is_library && i < own_image.dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &own_image.dlpi_phdr[i];
+        uintptr_t start = own_image.dlpi_addr + segment->p_vaddr, end = (start + segment->p_filesz) & ~page_mask;
+        start = (start + page_mask) & ~page_mask;
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && start < end) madvise((void *)start, end - start, MADV_DONTNEED);
+    }
 }

@@ -7,7 +7,7 @@
 
 #include "private.h"
 
-#define RESERVED_THREADS 14
+#define RESERVED_THREADS 16
 
 int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
