@@ -55,7 +55,7 @@ func newPauseDetector(vm jni.VM) pauseDetector {
 		case !cache.canRunOut():
 			return false, nil
 		case cache.Single != 0:
-			return isBelowMinimumFreeSpace(cache), nil
+			return isDownToReserve(cache), nil
 		case command() == 0: // The image has no jdk.management.
 			return false, nil
 		}
@@ -73,9 +73,11 @@ func newPauseDetector(vm jni.VM) pauseDetector {
 	}
 }
 
-// isBelowMinimumFreeSpace is the rule by which JDK 8, which lacks the diagnostic command, stops compiling.
-func isBelowMinimumFreeSpace(cache *codeCache) bool {
+// isDownToReserve is an estimate for JDK 8, which lacks the diagnostic command. It stops compiling when
+// a method would cut into the space that it reserves for adapters.
+func isDownToReserve(cache *codeCache) bool {
+	const largeMethod = 32 << 10
 	minimum, heap := hotspot.Flag[uint64]("CodeCacheMinimumFreeSpace"), cache.heaps[0]
 	used, ok := cache.used(heap)
-	return ok && minimum != nil && uint64(cache.capacity(heap)-used) < *minimum
+	return ok && minimum != nil && uint64(cache.capacity(heap)-used) < *minimum+largeMethod
 }
