@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestViewShowsRatesAndFindings(t *testing.T) {
+	read := func(second int64, started int, old, busy float64, more string) *reading {
+		return parseReading(fmt.Appendf(nil, `process_start_time_seconds %d
+jvm_lock_waiter_seconds_total{class="L",method="Old.run"} %v
+jvm_lock_waiter_seconds_total{class="L",method="Busy.run"} %v
+%s`, started, old, busy, more), time.Unix(second, 0))
+	}
+	v := view{live: true, before: read(10, 1, 90, 1, ""), now: read(12, 1, 90, 4, `jvm_lock_waiter_seconds_total{class="L",method="New`+"\x1b"+`[2J.run"} 50
+jvm_stall_seconds 7.5
+jvm_jit_compiler_enabled 0
+goagent_probe_up{probe="gc"} 0
+`)}
+	check := func(wanted ...string) {
+		t.Helper()
+		screen := strings.Join(strings.Fields(strings.Join(v.lines(30), " | ")), " ")
+		for _, want := range wanted {
+			if !strings.Contains(screen, want) {
+				t.Errorf("%q is not in %s", want, screen)
+			}
+		}
+	}
+	check("STALLED for 7.50 s; the JIT is OFF; the gc probe is DOWN", "| - - GC pauses |",
+		"1.50 s 4.00 s Busy.run on L | 0.0 ms 90.00 s Old.run on L | - 50.00 s New?[2J.run on L")
+	v.now = read(12, 11, 0.5, 0, "")
+	check("WAITERS | - 500.0 ms Old.run on L | |")
+}
+
+func TestProgramSkipsFlagsAndArguments(t *testing.T) {
+	for line, want := range map[string]string{
+		"/opt/bin/java -Dkey=secret -cp a.jar Main --password x": "Main", "java -jar app.jar x": "app.jar", "java @flags -p mods -m a/b.C": "a/b.C",
+		"java --module=a/b.C x": "a/b.C", "java -version": "java", "/usr/bin/jshell x": "jshell",
+	} {
+		if got := program(strings.Fields(line)); got != want {
+			t.Errorf("%s gave %q", line, got)
+		}
+	}
+}
