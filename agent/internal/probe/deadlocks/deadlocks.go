@@ -101,7 +101,7 @@ func start(c *probe.Context) error {
 }
 
 func (d *detector) poll(env jni.Env) ([]snapshot.Sample, error) {
-	if started := time.Now(); started.After(d.nextScan) {
+	if started := time.Now(); started.After(d.nextScan) && (len(d.sightings) > 0 || d.reader.mayFindNew()) {
 		c := &management.Calls{Env: env}
 		unconfirmed := d.scan(c)
 		if c.Err != nil {

@@ -30,8 +30,8 @@ type graphReader struct {
 
 	// suspects holds weak references to the virtual threads that have waited long, by id.
 	suspects map[int64]jni.Object
-	// listings counts the listings of all virtual threads since the locks probe began to report waiters.
-	listings int
+	// caughtUp is set once a scan has seen the waits that began before the locks probe was watching.
+	caughtUp bool
 }
 
 type javaNames struct {
@@ -74,6 +74,11 @@ func lookUp(c *management.Calls) *javaNames {
 	return j
 }
 
+// mayFindNew tells whether a scan is worth its cost: the last thread to join a cycle waits long.
+func (r *graphReader) mayFindNew() bool {
+	return !r.caughtUp || !locks.Watching() || locks.HasLongWait()
+}
+
 // stableCycles returns the cycles that stay the same when their threads are read again and again.
 func (r *graphReader) stableCycles(c *management.Calls) []cycle {
 	if r.java == nil {
@@ -83,8 +88,14 @@ func (r *graphReader) stableCycles(c *management.Calls) []cycle {
 		}
 		r.java = java
 	}
-	platform := management.Try(c, func() ([]jni.Object, error) { return management.Threads(c.Env, r.probe.JVMTI) })
-	waiters := r.read(c, slices.Concat(platform, r.virtualSuspects(c)))
+	watching := locks.Watching()
+	threads := r.virtualSuspects(c)
+	if !watching || !r.caughtUp {
+		threads = append(threads, javathread.Virtual(c, virtualToList)...)
+	}
+	threads = append(threads, management.Try(c, func() ([]jni.Object, error) { return management.Threads(c.Env, r.probe.JVMTI) })...)
+	waiters := r.read(c, threads)
+	r.caughtUp = watching && c.Err == nil
 	r.keepSuspects(c.Env, waiters)
 	cycles := findCycles(waiters)
 	for range rereadings {
@@ -100,10 +111,8 @@ func (r *graphReader) stableCycles(c *management.Calls) []cycle {
 	return cycles
 }
 
-// virtualSuspects lists all virtual threads only for the waits that the locks probe cannot report.
 func (r *graphReader) virtualSuspects(c *management.Calls) (threads []jni.Object) {
-	reported, complete := locks.LongWaiters()
-	for _, waiter := range reported {
+	for _, waiter := range locks.LongWaiters() {
 		if r.suspects[waiter.ID] == 0 && r.java.virtual != 0 && len(r.suspects) < maxSuspects {
 			r.suspects[waiter.ID] = waiter.Thread
 		} else {
@@ -117,12 +126,6 @@ func (r *graphReader) virtualSuspects(c *management.Calls) (threads []jni.Object
 		if thread := c.Env.NewLocalRef(weak); thread != 0 && c.Env.IsInstanceOf(thread, r.java.virtual) {
 			threads = append(threads, thread)
 		}
-	}
-	if !complete || r.listings == 0 {
-		threads = append(threads, javathread.Virtual(c, virtualToList)...)
-	}
-	if complete && c.Err == nil {
-		r.listings++
 	}
 	return threads
 }

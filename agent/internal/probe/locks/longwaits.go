@@ -19,16 +19,26 @@ type Waiter struct {
 
 var (
 	reportsWaiters atomic.Bool
+	hasLongWait    atomic.Bool
 	longWaiters    = make(chan Waiter, 1024)
 )
 
-// LongWaiters returns the threads whose waits have grown long since the last call. Complete tells
-// whether both kinds of lock are watched; even then, waits that began before that are missing.
-func LongWaiters() (waiters []Waiter, complete bool) {
+// Watching tells whether new waits for both kinds of lock are seen. Earlier ones never are.
+func Watching() bool {
+	return reportsWaiters.Load()
+}
+
+// HasLongWait tells whether a thread has been waiting for over a second.
+func HasLongWait() bool {
+	return hasLongWait.Load()
+}
+
+// LongWaiters returns the threads whose waits have grown long since the last call.
+func LongWaiters() (waiters []Waiter) {
 	for range len(longWaiters) {
 		waiters = append(waiters, <-longWaiters)
 	}
-	return waiters, reportsWaiters.Load()
+	return waiters
 }
 
 // reportWaiter returns false if there is no room yet.

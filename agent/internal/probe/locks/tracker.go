@@ -102,16 +102,14 @@ func (t *tracker) step(env jni.Env) (busy, quiet time.Duration) {
 		func(k kind, id int64, object jni.Object) { t.registry.introduce(env, k, id, object) },
 		func(w wait) { t.account(env, w) })
 	now := capture.Now()
-	youngest := t.survey(env, now)
+	oldest := t.survey(env, now)
+	hasLongWait.Store(now-oldest > longWait)
 	busy, quiet = probe.BatchTime, time.Hour
-	if !t.registry.isEmpty() {
+	if oldest < now || !t.registry.isEmpty() {
 		quiet = time.Second
 	}
 	if records > 0 || t.changed {
 		quiet = settleInterval
-	}
-	if youngest != 0 {
-		quiet = min(quiet, time.Second)
 	}
 	within(t.holding, func() error {
 		next, err := t.sampler.sampleIfDue(env, now)
@@ -124,14 +122,15 @@ func (t *tracker) step(env jni.Env) (busy, quiet time.Duration) {
 	return busy, quiet
 }
 
-// survey notes who waits now, and returns the start of the latest wait, or 0.
-func (t *tracker) survey(env jni.Env, now time.Duration) (youngest time.Duration) {
+// survey notes who waits now, and returns the start of the oldest wait, or now.
+func (t *tracker) survey(env jni.Env, now time.Duration) (oldest time.Duration) {
+	oldest = now
 	t.registry.forgetWaiters()
 	for w := range inProgress() {
-		youngest = max(youngest, w.start)
+		oldest = min(oldest, w.start)
 		t.registry.noteWaiter(env, w, now)
 	}
-	return youngest
+	return oldest
 }
 
 func (t *tracker) account(env jni.Env, w wait) {
