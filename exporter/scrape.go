@@ -22,7 +22,7 @@ type scraper struct {
 	encoder http.Handler
 	encoded bufferedResponse
 	packed  bytes.Buffer
-	// packer replaces promhttp's gzip, which is three times slower and pools a megabyte per client.
+	// packer replaces promhttp's gzip, whose level is slower and whose pooled buffers the collector drops.
 	packer *gzip.Writer
 }
 
