@@ -7,7 +7,7 @@
 
 static int load(void *vm, char *options, int attached) {
     if (guest_failure()) {
-        dprintf(2, "goagent is off: %s\n", guest_failure());
+        dprintf(2, "the Go agent is off: %s\n", guest_failure());
         return attached ? -1 : 0;
     }
     sigset_t saved;

@@ -43,5 +43,5 @@ func WriteStderr(text []byte) {
 }
 
 func report(err error) {
-	WriteStderr(fmt.Appendln(nil, "goagent:", err))
+	WriteStderr(fmt.Appendln(nil, "agent:", err))
 }

@@ -63,10 +63,15 @@ type Events struct {
 }
 
 // NewEvents sends the given events of env to a new ring. Enable them with env.EnableEvents. An environment
-// has one Events at most, and can have synchronous handlers for other events.
+// has one Events at most, can have synchronous handlers for other events, and must not be disposed of.
 func NewEvents(env jvmti.Env, options Options, events ...jvmti.Event) (*Events, error) {
 	if options.StackDepth < 0 || options.StackDepth > MaxStackDepth {
 		return nil, fmt.Errorf("capture: StackDepth is %d; use 0 to %d", options.StackDepth, MaxStackDepth)
+	}
+	for _, event := range events {
+		if C.events_callback(C.int(event)) == 0 {
+			return nil, fmt.Errorf("capture: there is no %v", event)
+		}
 	}
 	if options.Size == 0 {
 		options.Size = 256 << 10
@@ -118,7 +123,7 @@ func (e *Events) Drain(env jni.Env, handle func(*Record)) {
 			Field: jni.FieldID(raw.field), Address: uintptr(raw.address), Size: int64(raw.size), Value: int64(raw.value),
 		}
 		record.Stack, rest = Frames(rest, int(raw.depth))
-		record.Text = mutf8.Decode(rest[:raw.text_length])
+		record.Text = Text(rest[:raw.text_length])
 		handle(&record)
 		for _, reference := range [...]C.uintptr_t{raw.thread, raw.object, raw._type} {
 			if reference != 0 {
@@ -129,6 +134,7 @@ func (e *Events) Drain(env jni.Env, handle func(*Record)) {
 }
 
 // Run passes records to handle as they come, each in a local frame, until ctx ends or handle fails.
+// After a failure, disable the events: unread records keep their references.
 func (e *Events) Run(ctx context.Context, env jni.Env, handle func(*Record) error) (err error) {
 	for more := true; more && err == nil; {
 		e.Wait(ctx, time.Hour)
@@ -141,6 +147,11 @@ func (e *Events) Run(ctx context.Context, env jni.Env, handle func(*Record) erro
 		})
 	}
 	return err
+}
+
+// Text decodes a name that C copied from the JVM, which writes modified UTF-8.
+func Text(data []byte) string {
+	return mutf8.Decode(data)
 }
 
 // Frames views the start of data as count capture_frames, and returns the bytes after them.

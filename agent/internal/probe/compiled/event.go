@@ -10,7 +10,6 @@ import (
 	"github.com/goagent/goagent/agent/capture"
 	"github.com/goagent/goagent/agent/internal/hotspot"
 	"github.com/goagent/goagent/agent/internal/stacks"
-	"github.com/goagent/goagent/internal/mutf8"
 	"github.com/goagent/goagent/jni"
 )
 
@@ -48,11 +47,11 @@ func decodeLoad(kind uint32, record []byte) Code {
 	switch {
 	case len(name) == 0:
 	case kind == C.FEED_STUB:
-		code.Name = mutf8.Decode(name)
+		code.Name = capture.Text(name)
 	case code.Tier == 0 && isMethodHandleIntrinsic(class, name):
 		code.Name = "java.lang.invoke.MethodHandle.<intrinsic>"
 	default:
-		code.Name = stacks.NameOfSignature(mutf8.Decode(class)) + "." + mutf8.Decode(name)
+		code.Name = stacks.NameOfSignature(capture.Text(class)) + "." + capture.Text(name)
 	}
 	return code
 }
