@@ -5,8 +5,6 @@ import (
 	"iter"
 	"sync/atomic"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // ErrNoCounters is the error of [CheckCounters] when the user has turned the perf counters off.
@@ -30,10 +28,10 @@ type prologue struct {
 }
 
 type entry struct {
-	length, nameOffset, vectorLength int32
-	dataType                         byte
-	_                                [3]byte
-	dataOffset                       int32
+	length, nameOffset, _ int32
+	dataType              byte
+	_                     [3]byte
+	dataOffset            int32
 }
 
 // entries yields the address and header of each counter that exists so far.
@@ -58,28 +56,16 @@ func entries() iter.Seq2[uintptr, *entry] {
 	}
 }
 
-func findCounter(name string, dataType byte) (data uintptr, vectorLength int32) {
-	for address, e := range entries() {
-		if e.dataType == dataType && isText(address+uintptr(e.nameOffset), name) {
-			return address + uintptr(e.dataOffset), e.vectorLength
-		}
-	}
-	return 0, 0
-}
-
 // Counter returns a numeric perf counter, such as sun.rt.safepoints, which stays readable until the
 // process ends. Only load from it. Times are in ticks, of which a second has sun.os.hrt.frequency.
 //
 // The JVM creates its counters while it starts, after Agent_OnLoad, so look them up from an init
 // hook or later. [CheckCounters] says whether there will be any.
 func Counter(name string) (*atomic.Int64, bool) {
-	data, _ := findCounter(name, 'J')
-	return At[atomic.Int64](data), data != 0
-}
-
-// CounterText returns the present value of a string perf counter, such as sun.gc.cause.
-func CounterText(name string) (string, bool) {
-	data, length := findCounter(name, 'B')
-	text := unsafe.Slice(At[byte](data), length)
-	return unix.ByteSliceToString(text), data != 0
+	for address, e := range entries() {
+		if e.dataType == 'J' && isText(address+uintptr(e.nameOffset), name) {
+			return At[atomic.Int64](address + uintptr(e.dataOffset)), true
+		}
+	}
+	return nil, false
 }

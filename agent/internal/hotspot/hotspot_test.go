@@ -8,7 +8,7 @@ import (
 // The probes' tests read real JVMs through this package. This process has none.
 func TestWithoutAJVMEverythingIsMissing(t *testing.T) {
 	var l Lookup
-	if l.Offset("HeapBlock::Header::_used", "Other::_used") != 0 || l.Size("nmethod") != 0 || l.Constant("InvocationEntryBci") != 0 {
+	if l.Offset("HeapBlock::Header::_used", "Other::_used") != 0 || l.Size("nmethod") != 0 {
 		t.Error("a lookup found something")
 	}
 	if l.Err == nil || !strings.Contains(l.Err.Error(), "HeapBlock::Header::_used or Other::_used") {
@@ -16,8 +16,5 @@ func TestWithoutAJVMEverythingIsMissing(t *testing.T) {
 	}
 	if _, found := Counter("sun.os.hrt.frequency"); found || IsOn("UsePerfData") || CheckCounters() == nil {
 		t.Error("a counter or flag was found")
-	}
-	if _, found := CounterText("sun.gc.cause"); found {
-		t.Error("a string counter was found")
 	}
 }

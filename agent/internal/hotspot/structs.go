@@ -51,23 +51,22 @@ entries:
 }
 
 var (
-	opening                  sync.Once
-	fields, types, constants table
+	opening       sync.Once
+	fields, types table
 )
 
 // The columns of the tables, after their keys.
 const (
-	fieldType, fieldOffset, fieldAddress = 2, 3, 4
-	typeSize, constantValue              = 1, 1
+	fieldOffset, fieldAddress = 2, 3
+	typeSize                  = 1
 )
 
 func openTables() {
-	fields = openTable("Struct", "TypeName", "FieldName", "TypeString", "Offset", "Address")
+	fields = openTable("Struct", "TypeName", "FieldName", "Offset", "Address")
 	types = openTable("Type", "TypeName", "Size")
-	constants = openTable("IntConstant", "Name", "Value")
 }
 
-// Lookup finds HotSpot's fields, types and constants, and remembers the first that is missing, so
+// Lookup finds HotSpot's fields and types, and remembers the first that is missing, so
 // that a run of lookups needs one check. The zero value is ready.
 //
 // A field is written Type::_field. Where JDKs differ, give each spelling; the first that exists wins.
@@ -76,22 +75,15 @@ type Lookup struct {
 	Err error
 }
 
-func (l *Lookup) find(t *table, names []string, keys func(name string) []string) uintptr {
+func (l *Lookup) cell(t *table, column int, names []string, keys func(name string) []string) uintptr {
 	opening.Do(openTables)
 	for _, name := range names {
 		if entry := t.find(keys(name)...); entry != 0 {
-			return entry
+			return t.cell(entry, column)
 		}
 	}
 	if l.Err == nil {
 		l.Err = fmt.Errorf("this JVM does not describe HotSpot's %s", strings.Join(names, " or "))
-	}
-	return 0
-}
-
-func (l *Lookup) cell(t *table, column int, names []string, keys func(string) []string) uintptr {
-	if entry := l.find(t, names, keys); entry != 0 {
-		return t.cell(entry, column)
 	}
 	return 0
 }
@@ -113,20 +105,7 @@ func (l *Lookup) Static(names ...string) uintptr {
 	return l.cell(&fields, fieldAddress, names, typeAndField)
 }
 
-// TypeOf returns the C++ type of a field, as HotSpot spells it.
-func (l *Lookup) TypeOf(names ...string) string {
-	return Text(l.cell(&fields, fieldType, names, typeAndField))
-}
-
 // Size returns the size of a type.
 func (l *Lookup) Size(names ...string) uintptr {
 	return l.cell(&types, typeSize, names, whole)
-}
-
-// Constant returns the value of an integer constant.
-func (l *Lookup) Constant(names ...string) int32 {
-	if entry := l.find(&constants, names, whole); entry != 0 {
-		return *At[int32](entry + constants.columns[constantValue])
-	}
-	return 0
 }

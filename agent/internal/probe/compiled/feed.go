@@ -158,11 +158,14 @@ func (f *Feed) read(consumer Consumer) {
 // compilations, and again after each loss.
 func (f *Feed) keepReplaying(ctx context.Context, onPoller func(context.Context, func(jni.Env) error) error) error {
 	for {
-		start := time.Now()
-		if err := onPoller(ctx, f.replay); err != nil {
+		var took time.Duration
+		err := onPoller(ctx, func(jni.Env) error {
+			defer func(start time.Time) { took = time.Since(start) }(time.Now())
+			return f.replay()
+		})
+		if err != nil {
 			return err
 		}
-		took := time.Since(start)
 		select {
 		case <-ctx.Done():
 			return nil
@@ -172,12 +175,12 @@ func (f *Feed) keepReplaying(ctx context.Context, onPoller func(context.Context,
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(min(time.Second+20*took, time.Minute)):
+		case <-time.After(min(time.Second+10*took, 15*time.Second)):
 		}
 	}
 }
 
-func (f *Feed) replay(jni.Env) error {
+func (f *Feed) replay() error {
 	C.feed_mark(f.sink, C.FEED_REPLAY_START)
 	for _, event := range f.replayed {
 		if err := f.env.GenerateEvents(event); err != nil {
