@@ -83,9 +83,13 @@ func (g *guest) signal(signal syscall.Signal) { jvmtest.Must(g.s, g.Process.Sign
 
 // ask sends a command to a program that uses Commands, and returns the numbers in its answer. It
 // does not look before the expected time has passed.
-func (g *guest) ask(command string, expected time.Duration) (numbers []float64) {
+func (g *guest) ask(command string, expected time.Duration) []float64 {
 	g.Send(command)
 	time.Sleep(expected)
+	return g.answer()
+}
+
+func (g *guest) answer() (numbers []float64) {
 	g.asked++
 	for _, word := range strings.Fields(g.Await(fmt.Sprintf("^answer %d:(.*)", g.asked))[1]) {
 		numbers = append(numbers, g.s.number(word))

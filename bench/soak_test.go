@@ -49,17 +49,18 @@ func (k soak) run(s *session) {
 		"Work", "Resident added, MiB", "Anonymous added, MiB", "Held by Go, MiB", "Go heap goal, MiB", "Goroutines",
 		"JNI global refs added", "JNI weak refs added", "`"+k.seen+"`", "Events dropped")
 
-	tenth, done := s.scaled(k.amount/10), 0
-	for _, tenths := range []int{0, 1, 5, 10} {
-		for ; done < tenths; done++ {
-			for _, g := range []*guest{plain, watched} {
-				g.scrapeDuring(func() { g.ask(fmt.Sprint(k.name, " ", tenth), 0) })
-			}
+	step, done := s.scaled(k.amount/50), 0
+	for _, steps := range []int{0, 5, 25, 50} {
+		for ; done < steps; done++ {
+			command := fmt.Sprint(k.name, " ", step)
+			plain.Send(command)
+			watched.scrapeDuring(func() { watched.ask(command, 0) })
+			plain.answer()
 		}
 		plainStrong, plainWeak := plain.settle()
 		strong, weak := watched.settle()
 		metrics := watched.Scrape()
-		table.Row(done*tenth,
+		table.Row(done*step,
 			fixed(watched.mebibytes("Rss")-plain.mebibytes("Rss"), 1), fixed(watched.mebibytes("Anonymous")-plain.mebibytes("Anonymous"), 1),
 			fixed((metrics.Sum("go_memstats_sys_bytes")-metrics.Sum("go_memstats_heap_released_bytes"))/(1<<20), 1),
 			fixed(metrics.Sum("go_memstats_next_gc_bytes")/(1<<20), 1), metrics.Sum("go_goroutines"),
@@ -68,11 +69,11 @@ func (k soak) run(s *session) {
 	counters := watched.jcmd("PerfCounter.print")
 	for _, name := range k.proofs {
 		count, verdict := s.find(name+`=(\d+)`, counters), "met"
-		if count < float64(done*tenth) {
+		if count < float64(done*step) {
 			verdict = "missed"
 			s.Fail()
 		}
-		table.Target(fmt.Sprintf("the JVM's `%s` reaches %d under the agent", name, done*tenth), fixed(count, 0), verdict)
+		table.Target(fmt.Sprintf("the JVM's `%s` reaches %d under the agent", name, done*step), fixed(count, 0), verdict)
 	}
 	table.Print(s)
 	plain.stop()

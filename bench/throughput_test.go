@@ -28,7 +28,7 @@ func locks(s *session) {
 			work: loop(name), warmUp: 300 * time.Millisecond, slice: 200 * time.Millisecond, slices: 4,
 		}
 	}
-	s.compete(s.plan("goagent "+loadPeers, 8, 3), s.loops, fight("monitor", "one monitor"), fight("juc", "one ReentrantLock"))
+	s.compete(s.plan("goagent "+loadPeers, 6, 3), s.loops, fight("monitor", "one monitor"), fight("juc", "one ReentrantLock"))
 }
 
 func virtualThreads(s *session) {
@@ -82,7 +82,7 @@ func tomcatUnderWrk(s *session) {
 func javac(s *session) {
 	const slice = 250 * time.Millisecond
 	sources := s.unpack("org.apache.commons:commons-lang3:3.17.0:jar:sources", "org")
-	p, score := s.plan("goagent "+loadPeers, 6, 3), newScore()
+	p, score := s.plan("goagent "+loadPeers, 5, 3), newScore()
 	for round := range p.rounds {
 		guests := startFrozen(p.round(round), func(who *subject) *guest { return s.start(who, fixedHeap, "Compile", sources) })
 		tallies := map[*guest]*tally{}

@@ -57,10 +57,10 @@ func BenchmarkCost(b *testing.B) {
 
 			table := report.NewTable("Event capture", fmt.Sprintf(
 				"JDK %d. The CPU time of a Java thread for a call that posts MethodEntry, the JVM's share included, over %d shuffled bursts of %d in one JVM. A goroutine reads every event meanwhile.",
-				j.Release, rounds, burst), "Receiver", "ns an event", "C callback = 1")
-			table.Row(empty.name, empty.costs.Mean().Format(0), 1)
+				j.Release, rounds, burst), "Receiver", "ns an event", "ns added", "C callback = 1")
+			table.Row(empty.name, empty.costs.Mean().Format(0), "", 1)
 			for _, r := range receivers[1:] {
-				table.Row(r.name, r.costs.Mean().Format(0), r.costs.Ratio(empty.costs).Format(2))
+				table.Row(r.name, r.costs.Mean().Format(0), r.costs.Minus(empty.costs).Mean().Format(0), r.costs.Ratio(empty.costs).Format(2))
 			}
 			ratio := receivers[1].costs.Ratio(empty.costs)
 			table.Target("within 2× of an empty C callback", ratio.Format(2), ratio.AtMost(2))

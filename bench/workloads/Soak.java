@@ -1,6 +1,8 @@
 import java.io.File;
+import java.io.IOException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongUnaryOperator;
@@ -37,11 +39,22 @@ public class Soak {
         });
     }
 
+    /** Many threads keep the compiler's queue filled, while each waits for its own class's code. */
     static void compileClasses(int count) throws Exception {
-        for (int i = 1; i <= count; i++) {
+        Disposable.load(); // The first call reads the class file.
+        AtomicInteger left = new AtomicInteger(count);
+        Threads.join(Threads.start(Threads.PLATFORM, BATCH, () -> {
+            while (left.getAndDecrement() > 0) heat();
+        }));
+        System.gc();
+    }
+
+    static void heat() {
+        try {
             LongUnaryOperator payload = Disposable.load();
             for (int call = 0; call < 500; call++) sink = payload.applyAsLong(call);
-            if (i % 2000 == 0) System.gc();
+        } catch (IOException | ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
         }
     }
 
