@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -109,9 +108,7 @@ func openTelemetry(s *session) []string {
 }
 
 func asyncProfiler(s *session) []string {
-	directory := "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	library := filepath.Join(s.unpack("tools.profiler:async-profiler:4.6", directory), "libasyncProfiler.so")
-	return []string{"-agentpath:" + library + "=start,event=cpu,lock=10us,file=profile.jfr"}
+	return []string{"-agentpath:" + peers.AsyncProfiler(s) + "=start,event=cpu,lock=10us,file=profile.jfr"}
 }
 
 // unpack copies a directory out of a jar from Maven Central.
