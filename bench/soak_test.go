@@ -27,7 +27,9 @@ type soak struct {
 func BenchmarkSoak(b *testing.B) {
 	for _, k := range []soak{
 		{
-			name: "classes", title: "Classes loaded, compiled and unloaded", amount: 100_000, flags: []string{"-Xbatch"},
+			name: "classes", title: "Classes loaded, compiled and unloaded", amount: 100_000,
+			// A long compile queue would otherwise raise the threshold, and most classes would stay interpreted.
+			flags:  []string{"-Xbatch", "-XX:Tier3LoadFeedback=100000"},
 			proofs: []string{"sun.ci.totalCompiles", "java.cls.unloadedClasses"}, seen: "jvm_jit_unloads_total",
 		},
 		{name: "short", title: "Short threads that contend", amount: 100_000, proofs: []string{"java.threads.started"}, seen: "jvm_lock_wait_seconds_count"},
