@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -114,6 +116,20 @@ func TestUnmatchedBreakIsReported(t *testing.T) {
 		expectSum(t, jvm.Scrape(), 1, "goagent_probe_up", "probe", "breakpoints")
 		jvm.Succeed()
 		expectText(t, "the log", jvm.Stderr(), append(complaints, "break=Nowhere.run never matched")...)
+	})
+}
+
+func TestAttachingIsTooLate(t *testing.T) {
+	each(t, func(t *testing.T, jdk jvmtest.JDK) {
+		jdk.Require(t, 9, "jcmd's JVMTI.agent_load")
+		jvm := pass(t, jdk, jvmtest.Run{NoAgent: true, Main: []string{"Hits", "once"}})
+		jcmd := exec.Command(jdk.Tool("jcmd"), strconv.Itoa(jvm.Process.Pid), "JVMTI.agent_load",
+			jvmtest.Built(t, "libgoagent.so"), `"listen=off,api,break=Hits.step"`)
+		if output, err := jcmd.CombinedOutput(); err != nil {
+			t.Fatalf("jcmd: %v\n%s", err, output)
+		}
+		jvm.Await("breakpoints probe is off: it needs the agent from start-up")
+		jvm.Await("natives probe is off: it needs the agent from start-up")
 	})
 }
 

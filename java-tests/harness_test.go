@@ -80,8 +80,15 @@ func start(t *testing.T, jdk jvmtest.JDK, r jvmtest.Run) *jvmtest.JVM {
 	jvm := jdk.Start(t, r)
 	t.Cleanup(func() {
 		complaint := regexp.MustCompile(`(?m)^(WARNING in native method|WARNING: JNI|Warning: Calling other JNI|FATAL ERROR).*(\n\s+at .*)*`)
-		if found := complaint.FindString(jvm.Stdout() + "\n" + jvm.Stderr()); found != "" {
-			t.Errorf("-Xcheck:jni complains: %s", found)
+		output := jvm.Stdout() + "\n" + jvm.Stderr()
+		if jdk.Version == 8 { // Its launcher earns this once for each argument, without any agent.
+			const launchers = "WARNING in native method: JNI call made without checking exceptions when required to from CallStaticObjectMethod\n"
+			output = strings.Replace(output, launchers, "", len(r.Main)-1)
+		}
+		for _, found := range complaint.FindAllString(output, -1) {
+			if !strings.Contains(found, "WhiteBox.registerNatives") { // That is the JVM's own code.
+				t.Errorf("-Xcheck:jni complains: %s", found)
+			}
 		}
 	})
 	return jvm

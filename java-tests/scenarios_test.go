@@ -40,7 +40,7 @@ func TestMonitorsUnderEscapeAnalysis(t *testing.T) {
 			}
 			run(t, strings.Join(name, ","), func(t *testing.T) {
 				// Compiling the JDK's own methods under -Xbatch would take most of the time.
-				flags = append(flags, "-XX:CompileCommand=compileonly,EscapingMonitors*::*")
+				flags = append(flags, "-XX:CompileCommand=compileonly,EscapingMonitors*::*", "-XX:CompileCommand=compileonly,java.lang.Object::*")
 				jvm := pass(t, jdk, jvmtest.Run{Options: "api,natives=Natives", Flags: flags, Main: []string{"EscapingMonitors"}})
 				// Before JDK 16, the agent's capabilities make HotSpot turn escape analysis off.
 				wantEliminated := combination&7 == 7 && jdk.Version >= 16
@@ -128,10 +128,15 @@ func TestJFRIntrinsics(t *testing.T) {
 		}
 		jvm := pass(t, jdk, jvmtest.Run{
 			Options: "api", Classpath: compile(t, jdk, "java-tests/jfr", scenarios(t, jdk), append(javacFlags, exports...)...),
-			Flags: withHooks(t, jdk, append(exports, "-XX:CompileCommand=compileonly,JfrIntrinsics::*", "-XX:+PrintInlining")...),
-			Main:  []string{"JfrIntrinsics"},
+			Flags: withHooks(t, jdk, append(exports, "-XX:+PrintInlining",
+				"-XX:CompileCommand=compileonly,JfrIntrinsics::*", "-XX:CompileCommand=compileonly,jdk.jfr.internal.JVM::get*")...),
+			Main: []string{"JfrIntrinsics"},
 		})
-		for _, name := range []string{"getClassId", "getEventWriter"} {
+		intrinsics := []string{"getEventWriter"}
+		if jdk.Version <= 17 { // Later compilers call getClassId as a plain native, with or without an agent.
+			intrinsics = append(intrinsics, "getClassId")
+		}
+		for _, name := range intrinsics {
 			if !regexp.MustCompile(`JVM::` + name + ` .*intrinsic`).MatchString(jvm.Stdout()) {
 				t.Errorf("no compiler used the intrinsic for %s", name)
 			}

@@ -24,19 +24,23 @@ public class JfrIntrinsics {
             recording.setToDisk(false);
             recording.start();
             new Ping().commit(); // This gives the thread its writer.
-            Check.that(classId(Ping.class) != 0, "the class has an id");
-            Check.that(classId(Ping.class) != classId(String.class), "ids tell classes apart");
+            Check.that(interpretedId(Ping.class) != 0, "the class has an id");
+            Check.that(interpretedId(Ping.class) != interpretedId(String.class), "ids tell classes apart");
             Check.that(eventWriter(null) != null, "the thread has a writer");
-            compileAtEachTier("classId");
-            compileAtEachTier("eventWriter");
+            compileAtEachTier("classId", interpretedId(Ping.class));
+            compileAtEachTier("eventWriter", eventWriter(null));
         }
         Check.passed();
     }
 
-    static void compileAtEachTier(String name) throws Exception {
+    /** On JDK 8 and 11 getClassId exists only as an intrinsic, and the interpreter has another method. */
+    static long interpretedId(Class<?> type) throws Exception {
+        return Check.JDK > 11 ? classId(type) : (Long) JVM.class.getMethod("getClassIdNonIntrinsic", Class.class).invoke(null, type);
+    }
+
+    static void compileAtEachTier(String name, Object interpreted) throws Exception {
         Method method = JfrIntrinsics.class.getDeclaredMethod(name, Class.class);
         Agent.watch(JfrIntrinsics.class, name);
-        Object interpreted = method.invoke(null, Ping.class);
         Check.equal(0, Hooks.tier(method), "the tier of " + name + " at first");
         for (int tier = 1; tier <= 4; tier++) {
             int count = tier;

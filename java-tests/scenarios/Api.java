@@ -56,6 +56,7 @@ public class Api {
         sharesOnePlace();
         waitsAndGivesUp();
         rearmsAtOnce();
+        worksWhileACallerIsSuspended();
         listsMonitors();
         Check.join(Check.start(kind, () -> readsStack(300)));
         refusesBadInput();
@@ -179,6 +180,31 @@ public class Api {
                 Check.equal(thread, entry.await(Check.PATIENCE), "the held thread");
             }
         }
+    }
+
+    static void useEverything() {
+        Agent.breakpoint(Untouched.class, "run").close();
+        Agent.compilations(Api.class, "gate");
+        Agent.stack();
+    }
+
+    /** The other thread spends its time in the agent, so that is where it gets suspended. */
+    static void worksWhileACallerIsSuspended() throws Exception {
+        useEverything();
+        stop = false;
+        long seen = ticks;
+        Thread other = Check.start(kind, () -> {
+            for (; !stop; ticks++) useEverything();
+        });
+        Check.until(() -> ticks > seen, "the other thread runs");
+        for (int i = 0; i < 200; i++) {
+            Agent.suspend(other);
+            useEverything();
+            Agent.resume(other);
+            useEverything();
+        }
+        stop = true;
+        Check.join(other);
     }
 
     static void lockAll(List<Object> locks, int next, Check.Action innermost) throws Throwable {

@@ -8,14 +8,14 @@ public final class Hooks {
     private static final boolean IS_8 = System.getProperty("java.specification.version").equals("1.8");
     private static final Object VM = IS_8 || Integer.getInteger("java.specification.version") <= 17
             ? new sun.hotspot.WhiteBox() : new jdk.test.whitebox.WhiteBox();
-    /** From JDK 9 on, the hooks that take a method end in 0. */
+    /** From JDK 9 on, all the hooks that take a method end in 0. */
     private static final String SUFFIX = IS_8 ? "" : "0";
 
     private Hooks() {}
 
     /** Under -Xbatch this returns once the code is installed. */
     public static void compile(Method method, int tier) {
-        call("enqueueMethodForCompilation" + SUFFIX, method, tier, -1);
+        call("enqueueMethodForCompilation0", method, tier, -1);
         if (tier(method) != tier) {
             throw new AssertionError("the JVM has " + method + " at tier " + tier(method) + ", not " + tier);
         }

@@ -10,7 +10,6 @@ public final class WhiteBox {
 
     private static native void registerNatives();
 
-    public native boolean enqueueMethodForCompilation(Executable method, int tier, int index);
     public native boolean enqueueMethodForCompilation0(Executable method, int tier, int index);
     public native int getMethodCompilationLevel(Executable method, boolean osr);
     public native int getMethodCompilationLevel0(Executable method, boolean osr);
