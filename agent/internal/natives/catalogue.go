@@ -19,7 +19,7 @@ func (n *natives) catalogue() []entry {
 		{"prepareAgent", "(Ljava/lang/Class;Z)V", func(env jni.Env, args []jni.Value) (jni.Value, error) {
 			return 0, n.prepareAgent(env, jni.Class(args[0]), args[1].Bool())
 		}},
-		{"ensureAtBreakpoint", "()V", func(jni.Env, []jni.Value) (jni.Value, error) { return 0, n.ensureAtBreakpoint() }},
+		{"ensureAtBreakpoint", "()V", func(env jni.Env, _ []jni.Value) (jni.Value, error) { return 0, n.ensureAtBreakpoint(env) }},
 		{"notifyAtBreakpoint", "()V", func(env jni.Env, _ []jni.Value) (jni.Value, error) {
 			n.notifyAtBreakpoint(env)
 			return 0, nil

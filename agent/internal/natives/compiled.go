@@ -10,7 +10,7 @@ import (
 
 // needJIT keeps a probe that is off from passing for a method that was never compiled.
 func needJIT() error {
-	if jit.Watch(apiClass+".watch0") != nil {
+	if !jit.Running() {
 		return jni.ErrIllegalState.New("compilations come from the jit probe, which is not running; remove disable=jit, or see the agent's log")
 	}
 	return nil

@@ -19,6 +19,19 @@ const (
 	destroyer = "DestroyJavaVM"
 )
 
+// pause keeps a thread that was waiting in a native out of the way while the JVM exits. HotSpot would wait
+// 300 ms for it in native code, and it has nothing true to return. It sleeps, because the exit of JDK 17
+// waits for ever for a thread that has suspended itself.
+func (n *natives) pause(env jni.Env) error {
+	if n.Agent.Context().Err() != nil {
+		// If a look-up fails, the binding refuses the call.
+		class, _ := env.FindClass("java/lang/Thread")
+		sleep, _ := env.GetStaticMethodID(class, "sleep", "(J)V")
+		_ = jni.CallStaticVoid(env, class, sleep, jni.Long(time.Hour.Milliseconds()))
+	}
+	return jni.ErrIllegalState.New("goagent has stopped")
+}
+
 // noticeExit is for JDK 26 and later, which wait a minute for event handlers to return before they
 // announce their death. The end of the exiting thread is the last event before that.
 func (s *holds) noticeExit() error {

@@ -64,7 +64,7 @@ func (s *handshake) arrive(id int64) {
 	}
 }
 
-func (n *natives) ensureAtBreakpoint() error {
+func (n *natives) ensureAtBreakpoint(env jni.Env) error {
 	if _, err := n.target("ensureAtBreakpoint"); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (n *natives) ensureAtBreakpoint() error {
 	case <-reached:
 		return nil
 	case <-n.Done():
-		return n.pause()
+		return n.pause(env)
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
 	_ "github.com/goagent/goagent/agent/internal/upcall" // It exports goagent_upcall.
 	"github.com/goagent/goagent/exporter/snapshot"
-	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
 )
 
@@ -82,13 +81,4 @@ func (n *natives) searches() (searches []*breakpoint.Search, _ error) {
 		searches = append(searches, &breakpoint.Search{Option: "natives=" + class, Class: class, Apply: bind})
 	}
 	return searches, err
-}
-
-// pause keeps a thread that was waiting in a native out of the way while the JVM exits. HotSpot would wait
-// 300 ms for it in native code, and it has nothing true to return.
-func (n *natives) pause() error {
-	if n.Agent.Context().Err() != nil {
-		_ = n.tool.SuspendThread(0)
-	}
-	return jni.ErrIllegalState.New("goagent has stopped")
 }
