@@ -22,7 +22,11 @@ func TestAllocationProfilesAgreeWithTheThreadCounters(t *testing.T) {
 			}
 		}
 		for method, class := range map[string]string{"small": "Allocate$Crumb", "mixed": "int[]", "huge": "byte[]"} {
-			near(method, profileSum(allocs, "alloc_space", "Allocate."+method, class), jvm.Truth(method), 0.1)
+			allowed := 0.1
+			if method == "mixed" && jdk.Version < 25 {
+				allowed = 0.2 // Their samplers pick arrays of this size too often.
+			}
+			near(method, profileSum(allocs, "alloc_space", "Allocate."+method, class), jvm.Truth(method), allowed)
 			if garbage := profileSum(heap, "inuse_space", "Allocate."+method, class); garbage != 0 {
 				t.Errorf("%v bytes from %s are still counted", garbage, method)
 			}

@@ -66,7 +66,7 @@ func (v view) heading() []string {
 	r := v.now
 	title := "goagent " + v.title
 	if version := r.label("jvm_runtime_info", "version"); version != "" {
-		title += "  Java " + version
+		title += fmt.Sprintf("  Java %.20s", version)
 	}
 	if v.live {
 		title += "  (q quits)"
