@@ -57,13 +57,13 @@ void capture_wake(capture_ring *ring) {
 
 bool capture_try(void (*body)(void *), void *argument) { return guest_try(body, argument); }
 
-void ring_sleep(capture_ring *ring, uint32_t how, int64_t nanoseconds) {
+bool ring_begin_sleep(capture_ring *ring, uint32_t how) {
     __atomic_store_n(&ring->reader, how, __ATOMIC_SEQ_CST);
     bool is_due = how == RING_NAPPING ? is_filling(ring) : used(ring) > 0 || LOAD(ring->woken);
-    if (!is_due && !LOAD(ring->interrupted)) {
-        struct timespec timeout = {nanoseconds / 1000000000, nanoseconds % 1000000000};
-        syscall(SYS_futex, &ring->reader, FUTEX_WAIT_PRIVATE, how, &timeout, NULL, 0);
-    }
+    return !is_due && !LOAD(ring->interrupted);
+}
+
+void ring_end_sleep(capture_ring *ring, uint32_t how) {
     __atomic_store_n(&ring->reader, RING_AWAKE, __ATOMIC_SEQ_CST);
     __atomic_store_n(&ring->interrupted, 0, __ATOMIC_SEQ_CST);
     if (how == RING_WAITING) __atomic_store_n(&ring->woken, 0, __ATOMIC_SEQ_CST);

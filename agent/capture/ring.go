@@ -7,8 +7,6 @@ package capture
 
 /*
 #cgo CFLAGS: -I${SRCDIR}/../../internal/guest
-#cgo nocallback ring_sleep
-#cgo nocallback capture_wake
 #include "ring.h"
 */
 import "C"
@@ -76,7 +74,10 @@ func (r *Ring) Nap(ctx context.Context, duration time.Duration) {
 func (r *Ring) sleep(ctx context.Context, how C.uint32_t, duration time.Duration) {
 	if ctx.Err() == nil {
 		defer context.AfterFunc(ctx, func() { C.ring_interrupt(r.c) })()
-		C.ring_sleep(r.c, how, C.int64_t(max(duration, 0)))
+		if C.ring_begin_sleep(r.c, how) {
+			futexWait((*uint32)(&r.c.reader), uint32(how), max(duration, 0))
+		}
+		C.ring_end_sleep(r.c, how)
 	}
 }
 

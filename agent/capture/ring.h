@@ -27,7 +27,9 @@ struct capture_ring {
 };
 
 #pragma GCC visibility push(hidden)
-void ring_sleep(capture_ring *ring, uint32_t how, int64_t nanoseconds);
+// Between these two the reader sleeps on the reader word, unless the first returns false.
+bool ring_begin_sleep(capture_ring *ring, uint32_t how);
+void ring_end_sleep(capture_ring *ring, uint32_t how);
 // Ends the present or next sleep, of either kind.
 void ring_interrupt(capture_ring *ring);
 #pragma GCC visibility pop

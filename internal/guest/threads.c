@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "private.h"
@@ -46,6 +47,8 @@ static void *run_reserved(void *slot) {
     pthread_mutex_lock(&mutex);
     while (!reserve[index].job.function) pthread_cond_wait(&reserve[index].assigned, &mutex);
     pthread_mutex_unlock(&mutex);
+    // The runtime's second thread is its monitor, which would wake every 20 µs while any Go code runs.
+    if (index == RESERVED_THREADS - 2) prctl(PR_SET_TIMERSLACK, 1000000);
     return run(reserve[index].job);
 }
 
