@@ -9,13 +9,12 @@ import (
 	"github.com/goagent/goagent/internal/jvmtest"
 )
 
-func attachJcmd(t testing.TB, jdk jvmtest.JDK, jvm *jvmtest.JVM, arguments ...string) string {
+func attachJcmd(t testing.TB, jdk jvmtest.JDK, jvm *jvmtest.JVM, arguments ...string) {
 	t.Helper()
 	output, err := exec.Command(jdk.Tool("jcmd"), append([]string{cliPID(jvm)}, arguments...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("jcmd %v: %v\n%s", arguments, err, output)
 	}
-	return string(output)
 }
 
 func TestAttachThroughJcmd(t *testing.T) {
