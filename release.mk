@@ -1,0 +1,26 @@
+# Installation and release archives; docs/install.md describes both.
+PREFIX ?= /usr/local
+DIST ?= dist
+ARCHES ?= amd64 arm64
+INSTALLED = $(DESTDIR)$(PREFIX)
+
+.PHONY: install uninstall dist test-arm64
+
+# sudo usually takes Go off PATH, and what `make` has built is then installed as it is.
+# install(1) replaces a file where cp would overwrite it, which would crash the JVMs that have it mapped.
+install: $(if $(and $(wildcard $(BUILD)/libgoagent.so),$(shell command -v $(GO) >/dev/null || echo no-go)),,all)
+	install -D -m 755 $(BUILD)/goagent "$(INSTALLED)/bin/goagent"
+	install -D -m 755 $(BUILD)/libgoagent.so "$(INSTALLED)/lib/goagent/libgoagent.so"
+	install -D -m 644 -t "$(INSTALLED)/share/goagent" $(wildcard $(BUILD)/goagent.jar) LICENSE
+	install -D -m 644 -t "$(INSTALLED)/share/goagent/rules" exporter/rules/goagent.yml
+	install -D -m 644 -t "$(INSTALLED)/share/goagent/dashboard" exporter/dashboard/goagent.json
+
+uninstall:
+	rm -rf "$(INSTALLED)/bin/goagent" "$(INSTALLED)/lib/goagent" "$(INSTALLED)/share/goagent"
+
+dist: need-go need-jdk
+	GO='$(GO)' BUILD='$(BUILD)' scripts/dist '$(VERSION)' '$(DIST)' $(ARCHES)
+
+test-arm64: need-go need-jdk
+	$(MAKE) dist ARCHES=arm64 DIST=$(BUILD)/arm64-archive
+	GO='$(GO)' scripts/test-arm64 $(BUILD)/arm64-archive/goagent-$(VERSION)-linux-arm64.tar.gz $(TESTFLAGS)
