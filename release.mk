@@ -7,10 +7,12 @@ INSTALLED = $(DESTDIR)$(PREFIX)
 .PHONY: install uninstall dist test-arm64
 
 # sudo usually takes Go off PATH, and what `make` has built is then installed as it is.
-# install(1) replaces a file where cp would overwrite it, which would crash the JVMs that have it mapped.
+# The library is replaced, never overwritten, which would crash the JVMs that have it mapped. The rule for `library` explains dd.
 install: $(if $(and $(wildcard $(BUILD)/libgoagent.so),$(shell command -v $(GO) >/dev/null || echo no-go)),,all)
 	install -D -m 755 $(BUILD)/goagent "$(INSTALLED)/bin/goagent"
-	install -D -m 755 $(BUILD)/libgoagent.so "$(INSTALLED)/lib/goagent/libgoagent.so"
+	install -d "$(INSTALLED)/lib/goagent"
+	dd if=$(BUILD)/libgoagent.so of="$(INSTALLED)/lib/goagent/new" bs=16k status=none
+	cd "$(INSTALLED)/lib/goagent" && chmod 755 new && mv new libgoagent.so
 	install -D -m 644 -t "$(INSTALLED)/share/goagent" $(wildcard $(BUILD)/goagent.jar) LICENSE
 	install -D -m 644 -t "$(INSTALLED)/share/goagent/rules" exporter/rules/goagent.yml
 	install -D -m 644 -t "$(INSTALLED)/share/goagent/dashboard" exporter/dashboard/goagent.json
