@@ -13,17 +13,17 @@ func TestThreadProfileGroupsByStackAndState(t *testing.T) {
 		if jdk == jvmtest.Default(t) {
 			parked = 5000
 		}
-		jvm := jdk.Start(t, jvmtest.Run{Flags: []string{"-Xss256k"}, Main: []string{"Crowd", fmt.Sprint(parked)}})
+		jvm := jdk.Start(t, jvmtest.Run{Flags: []string{"-Xss256k"}, Main: []string{"ParkedThreads", fmt.Sprint(parked)}})
 		jvm.Await("^done")
 		want := fmt.Sprint(map[string]int64{
-			"Crowd.parked Crowd.java:8 [WAITING]": int64(parked), "Crowd.blocked Crowd.java:11 [BLOCKED]": 2, "Crowd.sleeper Crowd.java:14 [TIMED_WAITING]": 1,
+			"ParkedThreads.parked ParkedThreads.java:8 [WAITING]": int64(parked), "ParkedThreads.blocked ParkedThreads.java:11 [BLOCKED]": 2, "ParkedThreads.sleeper ParkedThreads.java:14 [TIMED_WAITING]": 1,
 		})
 		for range 5 { // Threads end in the middle of some of these.
 			groups := map[string]int64{}
 			for _, sample := range profileAt(t, jvm, "goroutine").Sample {
 				for _, location := range sample.Location {
 					switch line := location.Line[0]; line.Function.Name {
-					case "Crowd.parked", "Crowd.blocked", "Crowd.sleeper":
+					case "ParkedThreads.parked", "ParkedThreads.blocked", "ParkedThreads.sleeper":
 						groups[fmt.Sprintf("%s %s:%d %v", line.Function.Name, line.Function.Filename, line.Line, sample.Label["state"])] = sample.Value[0]
 					}
 				}
