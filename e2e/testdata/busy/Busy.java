@@ -1,3 +1,5 @@
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -38,15 +40,20 @@ public class Busy extends Thread {
         }
     }
 
-    public static void main(String[] args) throws Exception {
-        for (int i = 0; i < 4; i++) {
-            Thread thread = new Busy(i < 2);
-            thread.setDaemon(true);
-            thread.start();
-        }
+    public static void main(String[] args) {
+        new Thread() {
+            @Override public void run() {
+                try {
+                    System.in.read();
+                    System.exit(0);
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+        }.start();
+        for (int i = 0; i < 3; i++) new Busy(i < 2).start();
         System.out.println("ready");
-        while (System.in.read() >= 0) {
-            continue;
-        }
+        // qemu-user 7 has 32 timers, so a CPU profile there misses all but the oldest threads.
+        new Busy(false).run();
     }
 }
