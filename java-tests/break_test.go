@@ -133,9 +133,11 @@ func TestAttachingIsTooLate(t *testing.T) {
 	})
 }
 
+const debugger = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0"
+
 func TestBesideADebugger(t *testing.T) {
 	each(t, func(t *testing.T, jdk jvmtest.JDK) {
-		jdwp := []string{"-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0"}
+		jdwp := []string{debugger}
 		for order, r := range map[string]jvmtest.Run{"debugger-first": {Before: jdwp}, "agent-first": {Flags: jdwp}} {
 			r.Options, r.Main = "api,break=Misuse.main", []string{"Misuse", "unbound"}
 			run(t, order, func(t *testing.T) {

@@ -73,7 +73,9 @@ func start(t *testing.T, jdk jvmtest.JDK, r jvmtest.Run) *jvmtest.JVM {
 	if r.Classpath == "" {
 		r.Classpath = scenarios(t, jdk)
 	}
-	if os.Getenv("GOAGENT_TEST_XCHECK") == "" {
+	// JDK 8's debugger fails the checks by itself.
+	oldDebugger := jdk.Version == 8 && slices.Contains(slices.Concat(r.Before, r.Flags), debugger)
+	if os.Getenv("GOAGENT_TEST_XCHECK") == "" || oldDebugger {
 		return jdk.Start(t, r)
 	}
 	r.Flags = slices.Concat(r.Flags, []string{"-Xcheck:jni", "-XX:+AllowUserSignalHandlers"})
