@@ -73,8 +73,8 @@ func start(t *testing.T, jdk jvmtest.JDK, r jvmtest.Run) *jvmtest.JVM {
 	if r.Classpath == "" {
 		r.Classpath = scenarios(t, jdk)
 	}
-	// JDK 8's debugger fails the checks by itself.
-	oldDebugger := jdk.Version == 8 && slices.Contains(slices.Concat(r.Before, r.Flags), debugger)
+	// The debugger of JDK 8 and 11 fails the checks by itself.
+	oldDebugger := jdk.Version <= 11 && slices.Contains(slices.Concat(r.Before, r.Flags), debugger)
 	if os.Getenv("GOAGENT_TEST_XCHECK") == "" || oldDebugger {
 		return jdk.Start(t, r)
 	}
