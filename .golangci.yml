@@ -1,6 +1,5 @@
 version: "2"
 run:
-  build-tags: [bench]
   timeout: 10m
 linters:
   default: standard

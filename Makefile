@@ -21,7 +21,7 @@ library: need-go need-cc
 	@dd if=$(BUILD)/link/libgoagent.so of=$(BUILD)/link/copy bs=16k status=none && mv $(BUILD)/link/copy $(BUILD)/libgoagent.so
 
 command: need-go
-	@test ! -d agent/goagent || CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
+	CGO_ENABLED=0 $(GO_BUILD) -ldflags '$(LINK_FLAGS)' -o $(BUILD)/goagent ./agent/goagent
 
 run: all need-jdk
 	@scripts/run $(BUILD) $(APP)
@@ -42,5 +42,4 @@ need-cc:
 need-jdk:
 	@command -v "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)javac" >/dev/null || { echo "A JDK (javac) is missing: install JDK 8 or later, or set JAVA_HOME" >&2; exit 1; }
 
-include java-tests/java.mk
--include bench.mk release.mk
+include java-tests/java.mk bench.mk release.mk

@@ -21,8 +21,8 @@ import (
 
 const tlsSection = "tls_server_config:\n  cert_file: server.crt\n  key_file: server.key\n"
 
-func usersSection(t *testing.T, cost int) string {
-	hash, err := bcrypt.GenerateFromPassword([]byte("secret"), cost)
+func usersSection(t *testing.T) string {
+	hash, err := bcrypt.GenerateFromPassword([]byte("secret"), bcrypt.MinCost)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func startSecured(t *testing.T, content string) *fixture {
 func (f *fixture) transport() *http.Transport { return f.client.Transport.(*http.Transport) }
 
 func TestTLSAndBasicAuthGuardEveryRoute(t *testing.T) {
-	clean := tlsSection + usersSection(t, bcrypt.MinCost)
+	clean := tlsSection + usersSection(t)
 	for _, content := range []string{clean, "\ufeff" + strings.ReplaceAll(clean, "\n", " \r\n")} {
 		f := startSecured(t, content)
 		for _, path := range []string{"/", "/metrics", "/-/healthy", "/debug/pprof/"} {
@@ -110,7 +110,7 @@ func TestBrokenWebConfigBindsNothing(t *testing.T) {
 		writeFile(t, dir+"/nocert", tlsSection):                          "server.crt",
 		writeFile(t, dir+"/nokey", "tls_server_config:\n  cert: x\n"):    "key_file",
 
-		writeFile(t, dir+"/halftls", usersSection(t, bcrypt.MinCost)+"tls_server_config:\n  min_version: TLS13\n"): "no cert_file",
+		writeFile(t, dir+"/halftls", usersSection(t)+"tls_server_config:\n  min_version: TLS13\n"): "no cert_file",
 	} {
 		_, err := Listen(Config{Address: address, WebConfig: path, Board: &snapshot.Board{}})
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), "\n") {
@@ -120,7 +120,7 @@ func TestBrokenWebConfigBindsNothing(t *testing.T) {
 }
 
 func TestDamagedWebConfigNeverOpensTheServer(t *testing.T) {
-	users := usersSection(t, bcrypt.MinCost)
+	users := usersSection(t)
 	f := startSecured(t, users)
 	f.expect("/metrics", 200, "", "Authorization", basic("secret"))
 	for _, damaged := range []string{"", "basic_auth_users:\n", "{{{"} {
@@ -141,7 +141,7 @@ func TestUnfinishedHandshakesBlockNoScrape(t *testing.T) {
 }
 
 func TestWrongPasswordsBlockNoKnownScraperAndDoNotPileUp(t *testing.T) {
-	f := startSecured(t, usersSection(t, bcrypt.MinCost))
+	f := startSecured(t, usersSection(t))
 	f.expect("/metrics", 200, "", "Authorization", basic("secret"))
 	f.security.unproven.take(context.Background()) // Stands for a password check that never ends.
 	before := runtime.NumGoroutine()

@@ -27,7 +27,7 @@ var (
 // Agent_OnLoad_testvm is the entry point of an agent that is linked into the executable.
 //
 //export Agent_OnLoad_testvm
-func Agent_OnLoad_testvm(loading C.uintptr_t) C.int32_t { //nolint:staticcheck // The JVM dictates the name.
+func Agent_OnLoad_testvm(loading C.uintptr_t) C.int32_t {
 	env, err := jvmti.NewEnv(jni.VM(loading))
 	if err != nil {
 		failure = err

@@ -54,7 +54,7 @@ func TestErrorsNameTheCauseAndTheFix(t *testing.T) {
 		manyWatches += fmt.Sprintf("watch=A.m%d,", i)
 	}
 	for text, want := range map[string]string{
-		"adress-file=x":                  "did you mean address-file?",
+		"address-fle=x":                  "did you mean address-file?",
 		"colour=red":                     "the option help lists them all",
 		"perfmap":                        "write enable=perfmap",
 		"enable=lock":                    "did you mean locks?",
