@@ -21,4 +21,6 @@ int Agent_OnLoad(void *vm, char *options, void *reserved) {
     return 0;
 }
 
-void Java_Host_crash(void) { *(volatile int *)8 = 1; }
+static volatile int *volatile nowhere;
+
+void Java_Host_crash(void) { *nowhere = 1; }

@@ -17,7 +17,7 @@ import (
 // Probe binds the natives.
 var Probe = &probe.Probe{
 	Name: "natives", Summary: "Native methods for Java tests, bound by api and natives=.",
-	AskedFor: askedFor, NeedsJVMTI: true, Metrics: []*snapshot.Metric{framePops}, Start: start,
+	AskedFor: askedFor, TurnedOnBy: "api or natives=CLASS", NeedsJVMTI: true, Metrics: []*snapshot.Metric{framePops}, Start: start,
 }
 
 func askedFor(o *options.Options) bool { return o.API || o.Natives != nil }

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -50,7 +51,7 @@ func (h *Host) Start(probes []*Probe, board *snapshot.Board, log *zap.Logger) (p
 		case named && !enabled:
 			source.SetState(snapshot.Off, "disable="+p.Name+" was given")
 		case !askedFor && !p.Default:
-			source.SetState(snapshot.Off, "add enable="+p.Name+" to the agent's options")
+			source.SetState(snapshot.Off, "add "+cmp.Or(p.TurnedOnBy, "enable="+p.Name)+" to the agent's options")
 		case p.NeedsJVMTI && !h.Options.JVMTI:
 			source.SetState(snapshot.Off, "it needs JVMTI, and jvmti=false was given")
 		case p.Needs != nil && sources[p.Needs].Status().State != snapshot.Up:

@@ -24,7 +24,9 @@ type Probe struct {
 	Summary string
 	Default bool
 	// AskedFor tells whether options other than enable= call for the probe. It may be nil.
-	AskedFor   func(*options.Options) bool
+	AskedFor func(*options.Options) bool
+	// TurnedOnBy is the option that turns the probe on, if that is not enable=.
+	TurnedOnBy string
 	NeedsJVMTI bool
 	// Needs is an earlier probe that must be up.
 	Needs   *Probe

@@ -28,7 +28,7 @@ var hits = &snapshot.Metric{
 var Probe = &probe.Probe{
 	Name: "breakpoints", Summary: "Hits of the methods and lines named by break=.",
 	AskedFor:   func(o *options.Options) bool { return o.Breaks != nil },
-	NeedsJVMTI: true, Metrics: []*snapshot.Metric{hits}, Start: start,
+	TurnedOnBy: "break=CLASS.METHOD", NeedsJVMTI: true, Metrics: []*snapshot.Metric{hits}, Start: start,
 }
 
 func start(c *probe.Context) error {
