@@ -70,7 +70,7 @@ func NewEvents(env jvmti.Env, options Options, events ...jvmti.Event) (*Events, 
 	}
 	for _, event := range events {
 		if C.events_callback(C.int(event)) == 0 {
-			return nil, fmt.Errorf("capture: there is no %v", event)
+			return nil, fmt.Errorf("capture: %v: %w", event, jvmti.ErrInvalidEventType)
 		}
 	}
 	if options.Size == 0 {

@@ -37,7 +37,7 @@ func TestEveryEventFillsItsRecord(t *testing.T) {
 			b.expect(record{Event: jvmti.EventVMStart}, record{Event: jvmti.EventVMInit, Thread: main})
 			ok(b.events.IdentifyThreads(j.Env))
 			for _, check := range []func(*bench){dump, threads, classes, execution, fields, exceptions, monitors, collection, allocation, code} {
-				check(b)
+				ok(j.WithLocalFrame(256, func() error { check(b); return nil }))
 			}
 			b.events.Drain(j.Env, func(*record) {})
 		})
