@@ -15,6 +15,8 @@ import (
 
 const (
 	settleInterval = 200 * time.Millisecond
+	// pinningDelay keeps the 10 ms that VirtualThread takes to patch out of the way of a short-lived JVM.
+	pinningDelay = 30 * time.Millisecond
 	// stacksPerSecond is the budget for the stacks that waiting and releasing threads take.
 	stacksPerSecond = 300
 )
@@ -54,7 +56,7 @@ func within(c *probe.Context, f func() error) {
 	}
 }
 
-func (t *tracker) instrument(env jni.Env) {
+func (t *tracker) watchJUC(env jni.Env) {
 	within(t.juc, func() error {
 		if err := findJUCBlockers(env); err != nil {
 			return err
@@ -63,6 +65,9 @@ func (t *tracker) instrument(env jni.Env) {
 		within(t.holding, func() error { want(t.holding, release); return nil })
 		return t.patcher.apply(env, parkPatch)
 	})
+}
+
+func (t *tracker) watchPinning(env jni.Env) {
 	within(t.pinning, func() error {
 		want(t.pinning, pinnedWait)
 		return t.patcher.apply(env, pinPatch)
@@ -75,11 +80,15 @@ func (t *tracker) run(ctx context.Context, env jni.Env) error {
 			within(dependent, func() error { return probe.NotApplicable("it needs the locks probe") })
 		}
 	}()
-	if err := env.WithLocalFrame(64, func() error { t.instrument(env); return nil }); err != nil {
+	if err := env.WithLocalFrame(64, func() error { t.watchJUC(env); return nil }); err != nil {
 		return err
 	}
 	reportsWaiters.Store(isWanted(jucWait))
 	defer reportsWaiters.Store(false)
+	t.ring.Nap(ctx, pinningDelay)
+	if err := env.WithLocalFrame(64, func() error { t.watchPinning(env); return nil }); err != nil {
+		return err
+	}
 	for ctx.Err() == nil {
 		var busy, quiet time.Duration
 		t.locks.MarkAgeing()
