@@ -104,7 +104,10 @@ func TestTopReachesAnotherNetworkNamespace(t *testing.T) {
 	t.Parallel()
 	_, pid := attachContained(t, jvmtest.Default(t), "--net")
 	raised := make(chan error)
-	go func() { raised <- attachRaiseLoopback(pid) }()
+	go func() {
+		raised <- attachRaiseLoopback(pid)
+		select {} // If its thread ended, every process that the thread once started would get its death signal.
+	}()
 	jvmtest.Must(t, <-raised)
 	cliRun(t, "attach", pid, "listen=0").want(0, "own network namespace")
 	if screen := cliRun(t, "top", pid).want(0, ""); !strings.Contains(screen, "Heap:") {

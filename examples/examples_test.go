@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/goagent/goagent/internal/jvmtest"
@@ -96,7 +97,7 @@ func TestHistogramAgreesWithJcmd(t *testing.T) {
 		jvm := startShop(t, jdk, library)
 		jvm.Await("^price")
 		pid := strconv.Itoa(jvm.Process.Pid)
-		run(t, ".", jdk.Tool("jcmd"), pid, "JVMTI.data_dump")
+		jvmtest.Must(t, jvm.Process.Signal(syscall.SIGQUIT)) // JDK 8's jcmd has no JVMTI.data_dump.
 		got := jvm.Await(`^ *(\d+) +(\d+)  LShop\$Order;`)[1:]
 		histogram := run(t, ".", jdk.Tool("jcmd"), pid, "GC.class_histogram")
 		want := regexp.MustCompile(`(54321) +(\d+) +Shop\$Order\n`).FindStringSubmatch(histogram)

@@ -1,4 +1,4 @@
-// Histogram is an agent that lists the classes that fill the heap, on `jcmd PID JVMTI.data_dump`. The
+// Histogram is an agent that lists the classes that fill the heap, on `kill -QUIT PID`. The
 // request is buffered, and a worker walks the heap. The JVM stands still during the walk.
 //
 //	go build -buildmode=c-shared -o libhistogram.so ./examples/histogram

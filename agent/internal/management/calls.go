@@ -62,7 +62,7 @@ func (c *Calls) Elements(array jni.ObjectArray) []jni.Object {
 	}
 	elements := make([]jni.Object, Try(c, func() (int, error) { return c.Env.GetArrayLength(jni.Object(array)) }))
 	if c.Err == nil {
-		c.Err = c.Env.EnsureLocalCapacity(withHeadroom(len(elements)))
+		c.Err = MakeRoom(c.Env, len(elements))
 	}
 	for i := range elements {
 		elements[i] = Try(c, func() (jni.Object, error) { return c.Env.GetObjectArrayElement(array, i) })
@@ -70,9 +70,9 @@ func (c *Calls) Elements(array jni.ObjectArray) []jni.Object {
 	return elements
 }
 
-// withHeadroom stays within what HotSpot accepts. Frames grow as needed; only -Xcheck:jni counts.
-func withHeadroom(references int) int {
-	return min(references+64, 1<<16)
+// MakeRoom declares local references, within what HotSpot accepts. Frames grow as needed; only -Xcheck:jni counts.
+func MakeRoom(env jni.Env, references int) error {
+	return env.EnsureLocalCapacity(min(references+64, 1<<16))
 }
 
 // Keep returns a global reference.

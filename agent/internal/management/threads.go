@@ -24,7 +24,7 @@ func Threads(env jni.Env, tool jvmti.Env) ([]jni.Object, error) {
 		for i, thread := range found {
 			threads[i] = jni.Object(thread)
 		}
-		return threads, env.EnsureLocalCapacity(withHeadroom(len(threads)))
+		return threads, MakeRoom(env, len(threads))
 	}
 	c := &Calls{Env: env}
 	class := shared(c, &threadClass, func() jni.Class { return c.Class("java/lang/Thread") })

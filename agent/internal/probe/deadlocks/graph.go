@@ -120,7 +120,7 @@ func (r *graphReader) virtualSuspects(c *management.Calls) (threads []jni.Object
 		}
 	}
 	if c.Err == nil {
-		c.Err = c.Env.EnsureLocalCapacity(len(r.suspects) + 64)
+		c.Err = management.MakeRoom(c.Env, len(r.suspects))
 	}
 	for _, weak := range r.suspects {
 		if thread := c.Env.NewLocalRef(weak); thread != 0 && c.Env.IsInstanceOf(thread, r.java.virtual) {

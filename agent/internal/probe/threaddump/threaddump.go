@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/agent/internal/stacks"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -49,6 +50,9 @@ func start(c *probe.Context) error {
 
 func dump(ctx context.Context, host *probe.Host, env jni.Env, table *stacks.Table) error {
 	threads, err := host.JVMTI.GetAllThreads()
+	if err == nil {
+		err = management.MakeRoom(env, len(threads))
+	}
 	if err != nil {
 		return err
 	}
@@ -67,7 +71,6 @@ func dump(ctx context.Context, host *probe.Host, env jni.Env, table *stacks.Tabl
 		table.Add(stacks.Intern(frames, "state", stack.State.String()), 1, 1)
 	}
 	for batch := range slices.Chunk(threads, threadsPerSafepoint) {
-		// In a frame of its own, because -Xcheck:jni objects to JNI calls in one that holds so many threads.
 		err := env.WithLocalFrame(threadsPerSafepoint+16, func() error {
 			if host.JDK >= firstHandshakeJDK {
 				return byHandshakes(host.JVMTI, batch, buffer, add)
