@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/goagent/goagent/agent/capture"
 	"github.com/goagent/goagent/agent/internal/javathread"
 	"github.com/goagent/goagent/agent/internal/management"
@@ -18,10 +16,11 @@ import (
 
 const (
 	shortestInterval = 10 * time.Millisecond
-	// The sampler rests this many times as long as a sample takes: 1 % of a core, or 0.5 % at safepoints.
+	// The sampler rests this many times as long as a sample takes. That is by the clock, not in CPU time,
+	// because the holder stands still meanwhile, and so does everyone behind it.
 	handshakeRest, safepointRest = 100, 200
 	// Savings let the first seconds of an incident be sampled at the full rate.
-	maxSavings = 40 * time.Millisecond
+	maxSavings = 20 * time.Millisecond
 	// worthSampling spares the JVM for monitors that change hands faster than a sample can be taken.
 	worthSampling  = time.Millisecond
 	locksPerSample = 4
@@ -63,7 +62,6 @@ func (s *sampler) sampleIfDue(env jni.Env, now time.Duration) (time.Duration, er
 		return s.due - now, nil
 	}
 
-	started := s.clock()
 	rand.Shuffle(len(contended), func(i, j int) { contended[i], contended[j] = contended[j], contended[i] })
 	for _, l := range contended[:min(len(contended), locksPerSample)] {
 		if err := s.sample(env, l, now); err != nil {
@@ -71,7 +69,7 @@ func (s *sampler) sampleIfDue(env jni.Env, now time.Duration) (time.Duration, er
 		}
 	}
 	// A hold that has gone on for long needs few samples.
-	s.interval = max(s.spend(s.clock()-started, now), min(s.quietFor(now)/10, time.Second))
+	s.interval = max(s.spend(capture.Now()-now, now), min(s.quietFor(now)/10, time.Second))
 	pause := s.interval/2 + rand.N(s.interval)
 	s.due = capture.Now() + pause
 	return pause, nil
@@ -99,15 +97,6 @@ func (s *sampler) quietFor(now time.Duration) time.Duration {
 		quiet = min(quiet, now-max(l.newestStart, l.lastAcquired))
 	}
 	return quiet
-}
-
-// clock measures what sampling costs: this thread's CPU time, or all of the time at a safepoint.
-func (s *sampler) clock() time.Duration {
-	var used unix.Timespec
-	if s.tool == 0 || unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &used) != nil {
-		return capture.Now()
-	}
-	return time.Duration(used.Nano())
 }
 
 func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
