@@ -12,9 +12,9 @@ func Load(c *management.Calls, name string) jni.Class {
 	return management.CallStatic[jni.Class](c, class, forName, c.String(name), jni.Bool(false), 0)
 }
 
-// usesVirtual keeps us from initialising the JDK's scheduler and thread containers, which read
-// properties that the application may yet set.
-func usesVirtual(c *management.Calls) bool {
+// UsesVirtual tells whether the application has used virtual threads. It does not initialise the JDK's
+// scheduler, which reads properties that the application may yet set.
+func UsesVirtual(c *management.Calls) bool {
 	if c.Env.GetVersion() < jni.Version21 {
 		return false
 	}
@@ -27,7 +27,7 @@ func usesVirtual(c *management.Calls) bool {
 // Virtual returns live virtual threads, looking at no more than limit threads and containers. It
 // finds those that jcmd Thread.dump_to_file does, and causes no safepoint.
 func Virtual(c *management.Calls, limit int) (threads []jni.Object) {
-	if !usesVirtual(c) {
+	if !UsesVirtual(c) {
 		return nil
 	}
 	c.NeedRoom()

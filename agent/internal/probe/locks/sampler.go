@@ -21,6 +21,10 @@ const (
 	handshakeRest, safepointRest = 100, 200
 	// Savings let the first seconds of an incident be sampled at the full rate.
 	maxSavings = 20 * time.Millisecond
+	// longestHandshakes keeps one sample that waited for a processor from stopping the rest for seconds.
+	longestHandshakes = 10 * time.Millisecond
+	// missPenalty slows the sampling of monitors that are held too briefly to be caught.
+	missPenalty = 4
 	// worthSampling spares the JVM for monitors that change hands faster than a sample can be taken.
 	worthSampling  = time.Millisecond
 	locksPerSample = 4
@@ -34,9 +38,11 @@ type sampler struct {
 
 	due, interval, cost time.Duration
 	savings, lastSample time.Duration
-	frames              []jvmti.Frame
-	searchFrom          int
-	listAfter           time.Duration
+	// heldUp is how long the present sample has kept other threads waiting.
+	heldUp     time.Duration
+	frames     []jvmti.Frame
+	searchFrom int
+	listAfter  time.Duration
 }
 
 func newSampler(c *probe.Context, t *tracker) *sampler {
@@ -69,18 +75,19 @@ func (s *sampler) sampleIfDue(env jni.Env, now time.Duration) (time.Duration, er
 		}
 	}
 	// A hold that has gone on for long needs few samples.
-	s.interval = max(s.spend(capture.Now()-now, now), min(s.quietFor(now)/10, time.Second))
+	s.interval = max(s.spend(now), min(s.quietFor(now)/10, time.Second))
 	pause := s.interval/2 + rand.N(s.interval)
 	s.due = capture.Now() + pause
 	return pause, nil
 }
 
 // spend returns the interval that the budget allows after a sample.
-func (s *sampler) spend(cost, now time.Duration) time.Duration {
-	rest := time.Duration(safepointRest)
+func (s *sampler) spend(now time.Duration) time.Duration {
+	cost, rest := s.heldUp, time.Duration(safepointRest)
 	if s.tool != 0 {
-		rest = handshakeRest
+		cost, rest = min(cost, longestHandshakes), handshakeRest
 	}
+	s.heldUp = 0
 	s.cost += (cost - s.cost) / 8
 	s.savings = min(s.savings+(now-s.lastSample)/rest, maxSavings) - cost
 	s.lastSample = now
@@ -88,6 +95,10 @@ func (s *sampler) spend(cost, now time.Duration) time.Duration {
 		return shortestInterval
 	}
 	return max(shortestInterval, rest*s.cost)
+}
+
+func (s *sampler) countSince(started time.Duration) {
+	s.heldUp += capture.Now() - started
 }
 
 // quietFor returns the time since a contended monitor last gained or lost a waiter.
@@ -102,6 +113,7 @@ func (s *sampler) quietFor(now time.Duration) time.Duration {
 func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
 	c := &management.Calls{Env: env}
 	var holder *site
+	before := s.heldUp
 	err := env.WithLocalFrame(64, func() error {
 		if s.tool != 0 {
 			holder = s.findByHandshake(c, l, now)
@@ -112,6 +124,8 @@ func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
 	})
 	if holder != nil {
 		l.sightings.add(holder, time.Duration(l.waiters)*s.interval)
+	} else {
+		s.heldUp = before + missPenalty*(s.heldUp-before)
 	}
 	if errors.Is(err, jni.ErrOutOfMemory) {
 		// Each try costs the JVM a full collection.
@@ -127,8 +141,11 @@ func (s *sampler) findAtSafepoint(c *management.Calls, l *lock) *site {
 		return nil
 	}
 	ids := management.Try(c, func() (jni.Array[int64], error) { return jni.ArrayOf(c.Env, []int64{owner}) })
-	for _, info := range c.Elements(javathread.Invoke[jni.ObjectArray](c, javathread.Bean(c),
-		"getThreadInfo", "([JZZ)[Ljava/lang/management/ThreadInfo;", jni.Ref(ids), jni.Bool(true), jni.Bool(false))) {
+	started := capture.Now()
+	infos := javathread.Invoke[jni.ObjectArray](c, javathread.Bean(c),
+		"getThreadInfo", "([JZZ)[Ljava/lang/management/ThreadInfo;", jni.Ref(ids), jni.Bool(true), jni.Bool(false))
+	s.countSince(started)
+	for _, info := range c.Elements(infos) {
 		monitors := c.Elements(javathread.Invoke[jni.ObjectArray](c, info, "getLockedMonitors", "()[Ljava/lang/management/MonitorInfo;"))
 		for _, monitor := range slices.Backward(monitors) { // Of a thread's entries, the outermost holds longest.
 			if javathread.Invoke[int32](c, monitor, "getIdentityHashCode", "()I") != l.hash {

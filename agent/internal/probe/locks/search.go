@@ -51,14 +51,16 @@ func (s *sampler) findByHandshake(c *management.Calls, l *lock, now time.Duratio
 		return nil
 	}
 	owner := javathread.WaitsFor(c, l.oldest.thread).Owner
-	if errors.Is(c.Err, management.ErrAbsent) {
+	hasBean := !errors.Is(c.Err, management.ErrAbsent)
+	if !hasBean {
 		c.Err = nil
 	}
 	if holds(owner, registry.thread(c.Env, owner)) {
 		return holder
 	}
-	isStuck := now-max(l.oldest.start, l.lastAcquired) >= heldLong
-	if asked[owner] && s.tracker.locks.JDK < 21 || owner <= 0 && !isStuck || now < s.listAfter {
+	// Where the bean sees every thread, its answer is final.
+	mustSearch := now-max(l.oldest.start, l.lastAcquired) >= heldLong && (!hasBean || javathread.UsesVirtual(c))
+	if !mustSearch && (owner <= 0 || asked[owner]) || now < s.listAfter {
 		return nil
 	}
 
@@ -68,7 +70,7 @@ func (s *sampler) findByHandshake(c *management.Calls, l *lock, now time.Duratio
 			return holder
 		}
 	}
-	if isStuck {
+	if mustSearch {
 		threads = append(javathread.Virtual(c, virtualToList), threads...)
 		for range min(len(threads), threadsPerSearch) {
 			s.searchFrom = (s.searchFrom + 1) % len(threads)
@@ -83,6 +85,7 @@ func (s *sampler) findByHandshake(c *management.Calls, l *lock, now time.Duratio
 
 // ask tells whether a thread holds a monitor, and where, unless the thread moved on meanwhile.
 func (s *sampler) ask(env jni.Env, l *lock, monitor, thread jni.Object) (holder *site, holds bool) {
+	defer s.countSince(capture.Now())
 	depth, holds := s.depthOf(env, monitor, thread)
 	if !holds || depth < 0 {
 		return nil, holds
