@@ -63,9 +63,11 @@ func jvmCompareAgents(t *testing.T, jdk jvmtest.JDK, jar, collector string, flag
 	p := startJVMPuppet(t, jdk, jvmtest.Run{Flags: append(flags, "-javaagent:"+jar+"="+address+":"+config)})
 	p.do("wait 3", "sleep 5", "block 2", "buffers 5000", "classes 20")
 	jvmtest.Scrape(t, url)
-	for range 3 {
-		p.do("allocate 12", "collect")
+	// Allocated bytes are exact only with a poll between two collections of one collector, and
+	// under Parallel, System.gc begins with a young collection.
+	for _, command := range slices.Repeat([]string{"allocate 12", "collect"}, 3) {
 		p.fresh()
+		p.do(command)
 	}
 
 	// A scrape of the JMX exporter changes the JVM, so its values must lie between ours before and after.
