@@ -3,6 +3,7 @@ package breakpoint
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/jni"
@@ -18,12 +19,13 @@ func Reserve(c *probe.Context, tool jvmti.Env, exclusive jvmti.Capabilities) err
 	if err := take(c, tool, exclusive); err != nil {
 		return err
 	}
-	c.OnInit(func(env jni.Env) error {
+	c.OnInit(func(jni.Env) error {
 		err := take(c, tool, exclusive)
 		if err != nil && c.Options.Strict && !c.Agent.Attached {
 			c.Fail(err)
 			_ = c.Log.Sync()
-			return halt(env)
+			// Not Runtime.halt: on JDK 26 that waits a minute for this event handler to return.
+			os.Exit(1)
 		}
 		return err
 	})
@@ -40,19 +42,4 @@ func take(c *probe.Context, tool jvmti.Env, exclusive jvmti.Capabilities) error 
 	}
 	return fmt.Errorf("a debugger or another agent holds %v, which only one can have; remove -agentlib:jdwp, or do without this probe: %w",
 		exclusive, jvmti.ErrNotAvailable)
-}
-
-// halt ends the JVM before main, with the status that a failed Agent_OnLoad gives.
-func halt(env jni.Env) error {
-	class, err := env.FindClass("java/lang/Runtime")
-	if err != nil {
-		return err
-	}
-	getRuntime, getErr := env.GetStaticMethodID(class, "getRuntime", "()Ljava/lang/Runtime;")
-	method, haltErr := env.GetMethodID(class, "halt", "(I)V")
-	runtime, err := jni.CallStatic[jni.Object](env, class, getRuntime)
-	if err = errors.Join(getErr, haltErr, err); err != nil {
-		return err
-	}
-	return jni.CallVoid(env, runtime, method, jni.Int(1))
 }
