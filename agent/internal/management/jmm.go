@@ -30,19 +30,20 @@ import (
 	"time"
 
 	"github.com/goagent/goagent/agent/internal/hotspot"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/jni"
 )
 
-// ErrUnknownJMM is the error of [Calls.JMM] on a JDK whose table this agent does not know.
+// ErrUnknownJMM is the error of [FindJMM] on a JDK whose table this agent does not know.
 const ErrUnknownJMM = probe.NotApplicable("this JDK's management interface is of an unknown version")
 
 // JMM calls the table of C functions beneath the MXBeans. It serves where the Java route loads much
 // of javax.management. The table's layout changes with its version, so nothing else relies on it.
 type JMM struct{ lastCollection, runCommand C.uintptr_t }
 
-// JMM finds the table. It needs no java.management.
-func (c *Calls) JMM() JMM {
+// FindJMM finds the table. It needs no java.management.
+func FindJMM(c *java.Calls) JMM {
 	layouts := []struct{ version, lastCollection, runCommand int }{
 		{0x20020000, 25, 37}, // JDK 11
 		{0x20030000, 26, 38}, // JDK 17
@@ -53,7 +54,7 @@ func (c *Calls) JMM() JMM {
 	if c.Env.GetVersion() >= jni.Version9 { // JDK 9 kept 8's version number, but not its layout.
 		layouts = layouts[:len(layouts)-1]
 	}
-	return Try(c, func() (JMM, error) {
+	return java.Try(c, func() (JMM, error) {
 		find := C.uintptr_t(hotspot.Symbol("JVM_GetManagement"))
 		for i := 0; find != 0 && i < len(layouts); i++ {
 			if table := hotspot.At[[40]C.uintptr_t](uintptr(C.find_table(find, C.int32_t(layouts[i].version)))); table != nil {
@@ -66,27 +67,27 @@ func (c *Calls) JMM() JMM {
 
 // LastCollection describes a collector's latest collection: its number, counted from 1, and the JVM's
 // uptime at its end. It fills before and after, which have room for a MemoryUsage of every pool.
-func (j JMM) LastCollection(c *Calls, collector jni.Object, before, after jni.ObjectArray) (number int64, end time.Duration) {
+func (j JMM) LastCollection(c *java.Calls, collector jni.Object, before, after jni.ObjectArray) (number int64, end time.Duration) {
 	result := C.collection{before: C.uintptr_t(before), after: C.uintptr_t(after)}
 	if c.Err == nil {
 		C.last_collection(j.lastCollection, C.uintptr_t(c.Env), C.uintptr_t(collector), &result)
-		c.takeException()
+		takeException(c)
 	}
 	return int64(result.number), time.Duration(result.end_millis) * time.Millisecond
 }
 
 // RunCommand runs a jcmd command, and returns its output.
-func (j JMM) RunCommand(c *Calls, line string) string {
+func (j JMM) RunCommand(c *java.Calls, line string) string {
 	argument := c.String(line)
 	if c.Err != nil {
 		return ""
 	}
 	output := C.run_command(j.runCommand, C.uintptr_t(c.Env), C.uintptr_t(argument))
-	c.takeException()
+	takeException(c)
 	return c.Text(jni.String(output))
 }
 
-func (c *Calls) takeException() {
+func takeException(c *java.Calls) {
 	if thrown := c.Env.ExceptionOccurred(); thrown != 0 {
 		c.Env.ExceptionClear()
 		c.Err = c.Env.Describe(thrown)

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/goagent/goagent/agent/internal/hotspot"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/jni"
 )
 
@@ -19,14 +20,14 @@ type Total struct {
 	// Getter and Signature name the method of sun.management.VMManagementImpl.
 	Getter, Signature string
 
-	read  func(*Calls) float64
+	read  func(*java.Calls) float64
 	bound bool
 }
 
 var vmManagement atomic.Uintptr
 
 // Read returns the number, or false if this JVM has it in neither place.
-func (t *Total) Read(c *Calls) (float64, bool) {
+func (t *Total) Read(c *java.Calls) (float64, bool) {
 	if !t.bound && c.Err == nil {
 		if t.read = t.fromCounters(); t.read == nil {
 			t.read = t.fromBean(c)
@@ -42,7 +43,7 @@ func (t *Total) Read(c *Calls) (float64, bool) {
 	return t.read(c), true
 }
 
-func (t *Total) fromCounters() func(*Calls) float64 {
+func (t *Total) fromCounters() func(*java.Calls) float64 {
 	scale := 1.0
 	if t.Ticks {
 		scale = 1e-6 // On Linux a tick is a nanosecond.
@@ -55,7 +56,7 @@ func (t *Total) fromCounters() func(*Calls) float64 {
 		}
 		counters = append(counters, counter)
 	}
-	return func(*Calls) (sum float64) {
+	return func(*java.Calls) (sum float64) {
 		for _, counter := range counters {
 			sum += float64(counter.Load())
 		}
@@ -63,14 +64,14 @@ func (t *Total) fromCounters() func(*Calls) float64 {
 	}
 }
 
-func (t *Total) fromBean(c *Calls) func(*Calls) float64 {
-	bean := shared(c, &vmManagement, func() jni.Object {
-		helper := c.Helper()
-		return GetStatic[jni.Object](c, helper, c.StaticField(helper, "jvm", "Lsun/management/VMManagement;"))
+func (t *Total) fromBean(c *java.Calls) func(*java.Calls) float64 {
+	bean := java.Shared(c, &vmManagement, func() jni.Object {
+		helper := Helper(c)
+		return java.GetStatic[jni.Object](c, helper, c.StaticField(helper, "jvm", "Lsun/management/VMManagement;"))
 	})
 	getter := c.Method(c.Env.GetObjectClass(bean), t.Getter, t.Signature)
 	if t.Signature == "()I" {
-		return func(c *Calls) float64 { return float64(Call[int32](c, bean, getter)) }
+		return func(c *java.Calls) float64 { return float64(java.Call[int32](c, bean, getter)) }
 	}
-	return func(c *Calls) float64 { return float64(Call[int64](c, bean, getter)) }
+	return func(c *java.Calls) float64 { return float64(java.Call[int64](c, bean, getter)) }
 }

@@ -2,6 +2,7 @@
 package buffers
 
 import (
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -31,13 +32,13 @@ var Probe = &probe.Probe{
 // pool reads a value for each of metrics.
 type pool struct {
 	name string
-	read func(*management.Calls) [3]int64
+	read func(*java.Calls) [3]int64
 }
 
-func open(c *management.Calls) management.Reader {
+func open(c *java.Calls) management.Reader {
 	c.NeedRoom()
 	pools := append(mappedPools(c), directPool(c))
-	return func(c *management.Calls) []snapshot.Sample {
+	return func(c *java.Calls) []snapshot.Sample {
 		samples := make([]snapshot.Sample, 0, len(pools)*len(metrics))
 		for _, pool := range pools {
 			for i, value := range pool.read(c) {
@@ -48,7 +49,7 @@ func open(c *management.Calls) management.Reader {
 	}
 }
 
-func directPool(c *management.Calls) pool {
+func directPool(c *java.Calls) pool {
 	bits, value := c.Class("java/nio/Bits"), c.Field(c.Class("java/util/concurrent/atomic/AtomicLong"), "value", "J")
 	names := [...]string{"COUNT", "RESERVED_MEMORY", "TOTAL_CAPACITY"}
 	if c.Env.GetVersion() < jni.Version10 { // JDK 8 and 9
@@ -57,50 +58,40 @@ func directPool(c *management.Calls) pool {
 	var atomics [3]jni.Object
 	for i, name := range names {
 		field := c.StaticField(bits, name, "Ljava/util/concurrent/atomic/AtomicLong;")
-		atomics[i] = management.Keep(c, management.GetStatic[jni.Object](c, bits, field))
+		atomics[i] = java.Keep(c, java.GetStatic[jni.Object](c, bits, field))
 	}
-	return pool{"direct", func(c *management.Calls) (values [3]int64) {
+	return pool{"direct", func(c *java.Calls) (values [3]int64) {
 		for i, atomic := range atomics {
-			values[i] = management.Get[int64](c, atomic, value)
+			values[i] = java.Get[int64](c, atomic, value)
 		}
 		return values
 	}}
 }
 
-func mappedPools(c *management.Calls) []pool {
+func mappedPools(c *java.Calls) []pool {
 	const channel = "sun.nio.ch.FileChannelImpl$"
-	unmapper := load(c, channel+"DefaultUnmapper")
-	if management.IsMissing(c.Err) { // JDK 8 to 13
+	unmapper := c.Load(channel + "DefaultUnmapper")
+	if java.IsMissing(c.Err) { // JDK 8 to 13
 		c.Err = nil
-		return []pool{mappedPool(c, "mapped", load(c, channel+"Unmapper"))}
+		return []pool{mappedPool(c, "mapped", c.Load(channel+"Unmapper"))}
 	}
-	return []pool{mappedPool(c, "mapped", unmapper), mappedPool(c, "mapped - 'non-volatile memory'", load(c, channel+"SyncUnmapper"))}
-}
-
-// load does not initialise the class, as FindClass would.
-func load(c *management.Calls, name string) jni.Class {
-	class := c.Class("java/lang/Class")
-	forName := c.StaticMethod(class, "forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;")
-	return management.Keep(c, management.CallStatic[jni.Class](c, class, forName, c.String(name), jni.Bool(false), jni.Ref(jni.Object(0))))
+	return []pool{mappedPool(c, "mapped", unmapper), mappedPool(c, "mapped - 'non-volatile memory'", c.Load(channel+"SyncUnmapper"))}
 }
 
 // mappedPool is empty until the application maps a file, which initialises the class that counts.
-func mappedPool(c *management.Calls, name string, class jni.Class) pool {
-	unsafeName := c.Moved("sun/misc/Unsafe", "jdk/internal/misc/Unsafe")
-	unsafeClass := c.Class(unsafeName)
-	unsafe := management.Keep(c, management.GetStatic[jni.Object](c, unsafeClass, c.StaticField(unsafeClass, "theUnsafe", "L"+unsafeName+";")))
-	isUnused := c.Method(unsafeClass, c.Moved("shouldBeInitialized", "shouldBeInitialized0"), "(Ljava/lang/Class;)Z")
+func mappedPool(c *java.Calls, name string, class jni.Class) pool {
+	class, isInitialised := java.Keep(c, class), c.InitialisationCheck()
 	var count, size, capacity jni.FieldID
-	return pool{name, func(c *management.Calls) [3]int64 {
+	return pool{name, func(c *java.Calls) [3]int64 {
 		if capacity == 0 {
-			if management.Call[bool](c, unsafe, isUnused, jni.Ref(class)) {
+			if !isInitialised(c, class) {
 				return [3]int64{}
 			}
 			count, size, capacity = c.StaticField(class, "count", "I"), c.StaticField(class, "totalSize", "J"), c.StaticField(class, "totalCapacity", "J")
 		}
 		return [...]int64{
-			int64(management.GetStatic[int32](c, class, count)),
-			management.GetStatic[int64](c, class, size), management.GetStatic[int64](c, class, capacity),
+			int64(java.GetStatic[int32](c, class, count)),
+			java.GetStatic[int64](c, class, size), java.GetStatic[int64](c, class, capacity),
 		}
 	}}
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/javathread"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
@@ -102,7 +103,7 @@ func start(c *probe.Context) error {
 
 func (d *detector) poll(env jni.Env) ([]snapshot.Sample, error) {
 	if started := time.Now(); started.After(d.nextScan) && (len(d.sightings) > 0 || d.reader.mayFindNew()) {
-		c := &management.Calls{Env: env}
+		c := &java.Calls{Env: env}
 		unconfirmed := d.scan(c)
 		if c.Err != nil {
 			return nil, c.Err
@@ -118,7 +119,7 @@ func (d *detector) poll(env jni.Env) ([]snapshot.Sample, error) {
 	}, nil
 }
 
-func (d *detector) scan(c *management.Calls) (unconfirmed bool) {
+func (d *detector) scan(c *java.Calls) (unconfirmed bool) {
 	cycles := d.reader.stableCycles(c)
 	if c.Err != nil {
 		return false
@@ -158,19 +159,19 @@ func (d *detector) scan(c *management.Calls) (unconfirmed bool) {
 }
 
 // askBean takes a safepoint.
-func askBean(c *management.Calls, method string) int {
-	ids := javathread.Invoke[jni.Object](c, javathread.Bean(c), method, "()[J")
+func askBean(c *java.Calls, method string) int {
+	ids := java.Invoke[jni.Object](c, management.ThreadMXBean(c), method, "()[J")
 	if ids == 0 {
 		return 0
 	}
-	return management.Try(c, func() (int, error) { return c.Env.GetArrayLength(ids) })
+	return java.Try(c, func() (int, error) { return c.Env.GetArrayLength(ids) })
 }
 
-func describe(c *management.Calls, members cycle) Cycle {
+func describe(c *java.Calls, members cycle) Cycle {
 	description := Cycle{FoundAt: time.Now().UTC()}
 	for _, member := range members[:min(len(members), maxDescribed)] {
 		description.Threads = append(description.Threads, Thread{
-			ID: member.id, Name: javathread.Text(c, member.thread, "getName"), Virtual: member.virtual,
+			ID: member.id, Name: c.TextOf(member.thread, "getName"), Virtual: member.virtual,
 			WaitsFor: member.lock, Stack: javathread.Stack(c, member.thread, maxDepth),
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/javathread"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
@@ -26,7 +27,7 @@ type graphReader struct {
 	// tool sees the monitors of virtual threads, which ThreadMXBean does not. It may be 0.
 	tool    jvmti.Env
 	hasBean bool
-	java    *javaNames
+	names   *javaNames
 
 	// suspects holds weak references to the virtual threads that have waited long, by id.
 	suspects map[int64]jni.Object
@@ -52,15 +53,15 @@ func newGraphReader(c *probe.Context) *graphReader {
 	return r
 }
 
-func lookUp(c *management.Calls) *javaNames {
+func lookUp(c *java.Calls) *javaNames {
 	c.NeedRoom()
 	thread, states := c.Class("java/lang/Thread"), c.Class("java/lang/Thread$State")
 	state := func(name string) jni.Object {
-		return management.Keep(c, management.GetStatic[jni.Object](c, states, c.StaticField(states, name, "Ljava/lang/Thread$State;")))
+		return java.Keep(c, java.GetStatic[jni.Object](c, states, c.StaticField(states, name, "Ljava/lang/Thread$State;")))
 	}
 	j := &javaNames{
-		ownable: management.Keep(c, c.Class("java/util/concurrent/locks/AbstractOwnableSynchronizer")),
-		system:  management.Keep(c, c.Class("java/lang/System")),
+		ownable: java.Keep(c, c.Class("java/util/concurrent/locks/AbstractOwnableSynchronizer")),
+		system:  java.Keep(c, c.Class("java/lang/System")),
 		id:      c.Field(thread, "tid", "J"), blocker: c.Field(thread, "parkBlocker", "Ljava/lang/Object;"),
 		state:   c.Method(thread, "getState", "()Ljava/lang/Thread$State;"),
 		blocked: state("BLOCKED"), waiting: state("WAITING"),
@@ -68,8 +69,8 @@ func lookUp(c *management.Calls) *javaNames {
 	j.owner = c.Field(j.ownable, "exclusiveOwnerThread", "Ljava/lang/Thread;")
 	j.identityHash = c.StaticMethod(j.system, "identityHashCode", "(Ljava/lang/Object;)I")
 	if c.Env.GetVersion() >= jni.Version21 {
-		j.carrier = management.Keep(c, javathread.Load(c, "jdk.internal.misc.CarrierThread"))
-		j.virtual = management.Keep(c, javathread.Load(c, "java.lang.VirtualThread"))
+		j.carrier = java.Keep(c, c.Load("jdk.internal.misc.CarrierThread"))
+		j.virtual = java.Keep(c, c.Load("java.lang.VirtualThread"))
 	}
 	return j
 }
@@ -80,20 +81,20 @@ func (r *graphReader) mayFindNew() bool {
 }
 
 // stableCycles returns the cycles that stay the same when their threads are read again and again.
-func (r *graphReader) stableCycles(c *management.Calls) []cycle {
-	if r.java == nil {
-		java := lookUp(c)
+func (r *graphReader) stableCycles(c *java.Calls) []cycle {
+	if r.names == nil {
+		names := lookUp(c)
 		if c.Err != nil {
 			return nil
 		}
-		r.java = java
+		r.names = names
 	}
 	watching := locks.Watching()
 	threads := r.virtualSuspects(c)
 	if !watching || !r.caughtUp {
 		threads = append(threads, javathread.Virtual(c, virtualToList)...)
 	}
-	threads = append(threads, management.Try(c, func() ([]jni.Object, error) { return management.Threads(c.Env, r.probe.JVMTI) })...)
+	threads = append(threads, javathread.Platform(c, r.probe.JVMTI)...)
 	waiters := r.read(c, threads)
 	r.caughtUp = watching && c.Err == nil
 	r.keepSuspects(c.Env, waiters)
@@ -111,19 +112,19 @@ func (r *graphReader) stableCycles(c *management.Calls) []cycle {
 	return cycles
 }
 
-func (r *graphReader) virtualSuspects(c *management.Calls) (threads []jni.Object) {
+func (r *graphReader) virtualSuspects(c *java.Calls) (threads []jni.Object) {
 	for _, waiter := range locks.LongWaiters() {
-		if r.suspects[waiter.ID] == 0 && r.java.virtual != 0 && len(r.suspects) < maxSuspects {
+		if r.suspects[waiter.ID] == 0 && r.names.virtual != 0 && len(r.suspects) < maxSuspects {
 			r.suspects[waiter.ID] = waiter.Thread
 		} else {
 			c.Env.DeleteWeakGlobalRef(waiter.Thread)
 		}
 	}
 	if c.Err == nil {
-		c.Err = management.MakeRoom(c.Env, len(r.suspects))
+		c.Err = java.MakeRoom(c.Env, len(r.suspects))
 	}
 	for _, weak := range r.suspects {
-		if thread := c.Env.NewLocalRef(weak); thread != 0 && c.Env.IsInstanceOf(thread, r.java.virtual) {
+		if thread := c.Env.NewLocalRef(weak); thread != 0 && c.Env.IsInstanceOf(thread, r.names.virtual) {
 			threads = append(threads, thread)
 		}
 	}
@@ -146,11 +147,11 @@ func (r *graphReader) keepSuspects(env jni.Env, waiters map[int64]*waiter) {
 }
 
 // read returns those of threads that wait for a lock, by id.
-func (r *graphReader) read(c *management.Calls, threads []jni.Object) map[int64]*waiter {
+func (r *graphReader) read(c *java.Calls, threads []jni.Object) map[int64]*waiter {
 	waiters, anyVirtual := map[int64]*waiter{}, false
 	for _, thread := range threads {
-		state := management.Call[jni.Object](c, thread, r.java.state)
-		isBlocked, isWaiting := c.Env.IsSameObject(state, r.java.blocked), c.Env.IsSameObject(state, r.java.waiting)
+		state := java.Call[jni.Object](c, thread, r.names.state)
+		isBlocked, isWaiting := c.Env.IsSameObject(state, r.names.blocked), c.Env.IsSameObject(state, r.names.waiting)
 		c.Env.DeleteLocalRef(state)
 		if c.Err != nil || !isBlocked && !isWaiting {
 			continue
@@ -166,32 +167,32 @@ func (r *graphReader) read(c *management.Calls, threads []jni.Object) map[int64]
 	return waiters
 }
 
-func (r *graphReader) waitOf(c *management.Calls, thread jni.Object, isBlocked bool) *waiter {
+func (r *graphReader) waitOf(c *java.Calls, thread jni.Object, isBlocked bool) *waiter {
 	var blocker jni.Object
 	if !isBlocked {
-		blocker = management.Get[jni.Object](c, thread, r.java.blocker)
+		blocker = java.Get[jni.Object](c, thread, r.names.blocker)
 		defer c.Env.DeleteLocalRef(blocker)
-		if blocker == 0 || !c.Env.IsInstanceOf(blocker, r.java.ownable) {
+		if blocker == 0 || !c.Env.IsInstanceOf(blocker, r.names.ownable) {
 			return nil
 		}
 	}
 	// On JDK 21 to 23 a carrier shows the state of the virtual thread that is pinned to it.
-	if r.java.carrier != 0 && c.Env.IsInstanceOf(thread, r.java.carrier) {
+	if r.names.carrier != 0 && c.Env.IsInstanceOf(thread, r.names.carrier) {
 		return nil
 	}
-	found := &waiter{id: management.Get[int64](c, thread, r.java.id), thread: thread}
-	found.virtual = r.java.virtual != 0 && c.Env.IsInstanceOf(thread, r.java.virtual)
+	found := &waiter{id: java.Get[int64](c, thread, r.names.id), thread: thread}
+	found.virtual = r.names.virtual != 0 && c.Env.IsInstanceOf(thread, r.names.virtual)
 	if err := c.Env.WithLocalFrame(16, func() error { found.lock = r.lockOf(c, found, blocker); return nil }); err != nil {
 		c.Err = err
 	}
 	return found
 }
 
-func (r *graphReader) lockOf(c *management.Calls, w *waiter, blocker jni.Object) Lock {
+func (r *graphReader) lockOf(c *java.Calls, w *waiter, blocker jni.Object) Lock {
 	if blocker != 0 {
 		lock := r.identify(c, "juc", blocker)
-		if owner := management.Get[jni.Object](c, blocker, r.java.owner); owner != 0 {
-			lock.HeldBy = management.Get[int64](c, owner, r.java.id)
+		if owner := java.Get[jni.Object](c, blocker, r.names.owner); owner != 0 {
+			lock.HeldBy = java.Get[int64](c, owner, r.names.id)
 		}
 		return lock
 	}
@@ -214,13 +215,13 @@ func (r *graphReader) lockOf(c *management.Calls, w *waiter, blocker jni.Object)
 	return Lock{}
 }
 
-func (r *graphReader) identify(c *management.Calls, kind string, lock jni.Object) Lock {
-	class := javathread.ClassName(javathread.Text(c, jni.Object(c.Env.GetObjectClass(lock)), "getName"))
-	return Lock{Kind: kind, Class: locks.LockName(class), Hash: management.CallStatic[int32](c, r.java.system, r.java.identityHash, jni.Ref(lock))}
+func (r *graphReader) identify(c *java.Calls, kind string, lock jni.Object) Lock {
+	class := javathread.ClassName(c.TextOf(jni.Object(c.Env.GetObjectClass(lock)), "getName"))
+	return Lock{Kind: kind, Class: locks.LockName(class), Hash: java.CallStatic[int32](c, r.names.system, r.names.identityHash, jni.Ref(lock))}
 }
 
 // findMonitorHolders asks the waiters what they hold: in a cycle, every holder is a waiter too.
-func (r *graphReader) findMonitorHolders(c *management.Calls, waiters map[int64]*waiter) {
+func (r *graphReader) findMonitorHolders(c *java.Calls, waiters map[int64]*waiter) {
 	wanted := map[int32][]*waiter{}
 	for _, w := range waiters {
 		if w.lock.Kind == "monitor" {

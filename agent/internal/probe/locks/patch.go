@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/goagent/goagent/agent/internal/classfile"
-	"github.com/goagent/goagent/agent/internal/javathread"
-	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
@@ -50,9 +49,9 @@ func (p *patcher) prepare(c *probe.Context) (err error) {
 }
 
 func findJUCBlockers(env jni.Env) error {
-	c := &management.Calls{Env: env}
+	c := &java.Calls{Env: env}
 	for i, name := range jucBlockers {
-		setJUCClass(i, management.Keep(c, javathread.Load(c, Package+name)))
+		setJUCClass(i, java.Keep(c, c.Load(Package+name)))
 	}
 	return c.Err
 }
@@ -62,8 +61,8 @@ func (p *patcher) defineHooks(env jni.Env) error {
 		return nil
 	}
 	hooks := slices.Concat(parkPatch.hooks, pinPatch.hooks)
-	c := &management.Calls{Env: env}
-	class := management.Try(c, func() (jni.Class, error) { return env.DefineClass(hooksClass, 0, classfile.Callees(hooksClass, hooks)) })
+	c := &java.Calls{Env: env}
+	class := java.Try(c, func() (jni.Class, error) { return env.DefineClass(hooksClass, 0, classfile.Callees(hooksClass, hooks)) })
 	for _, hook := range hooks {
 		if c.Err == nil {
 			c.Err = env.RegisterNatives(class, jni.Native{Name: hook.Callee, Signature: hook.CalleeDescriptor(), Address: hookAddress(hook.Callee)})
@@ -76,8 +75,8 @@ func (p *patcher) defineHooks(env jni.Env) error {
 
 // apply costs one safepoint. The hook event is on only meanwhile, because it slows class loading.
 func (p *patcher) apply(env jni.Env, patch patch) error {
-	c := &management.Calls{Env: env, Err: p.defineHooks(env)}
-	class := javathread.Load(c, strings.ReplaceAll(patch.class, "/", "."))
+	c := &java.Calls{Env: env, Err: p.defineHooks(env)}
+	class := c.Load(strings.ReplaceAll(patch.class, "/", "."))
 	if c.Err != nil {
 		return fmt.Errorf("cannot instrument %s: %w", patch.class, c.Err)
 	}

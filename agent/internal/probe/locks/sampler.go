@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/javathread"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
@@ -111,7 +112,7 @@ func (s *sampler) quietFor(now time.Duration) time.Duration {
 }
 
 func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
-	c := &management.Calls{Env: env}
+	c := &java.Calls{Env: env}
 	var holder *site
 	before := s.heldUp
 	err := env.WithLocalFrame(64, func() error {
@@ -135,23 +136,23 @@ func (s *sampler) sample(env jni.Env, l *lock, now time.Duration) error {
 	return err
 }
 
-func (s *sampler) findAtSafepoint(c *management.Calls, l *lock) *site {
+func (s *sampler) findAtSafepoint(c *java.Calls, l *lock) *site {
 	owner := javathread.WaitsFor(c, l.oldest.thread).Owner
 	if owner <= 0 {
 		return nil
 	}
-	ids := management.Try(c, func() (jni.Array[int64], error) { return jni.ArrayOf(c.Env, []int64{owner}) })
+	ids := java.Try(c, func() (jni.Array[int64], error) { return jni.ArrayOf(c.Env, []int64{owner}) })
 	started := capture.Now()
-	infos := javathread.Invoke[jni.ObjectArray](c, javathread.Bean(c),
+	infos := java.Invoke[jni.ObjectArray](c, management.ThreadMXBean(c),
 		"getThreadInfo", "([JZZ)[Ljava/lang/management/ThreadInfo;", jni.Ref(ids), jni.Bool(true), jni.Bool(false))
 	s.countSince(started)
 	for _, info := range c.Elements(infos) {
-		monitors := c.Elements(javathread.Invoke[jni.ObjectArray](c, info, "getLockedMonitors", "()[Ljava/lang/management/MonitorInfo;"))
+		monitors := c.Elements(java.Invoke[jni.ObjectArray](c, info, "getLockedMonitors", "()[Ljava/lang/management/MonitorInfo;"))
 		for _, monitor := range slices.Backward(monitors) { // Of a thread's entries, the outermost holds longest.
-			if javathread.Invoke[int32](c, monitor, "getIdentityHashCode", "()I") != l.hash {
+			if java.Invoke[int32](c, monitor, "getIdentityHashCode", "()I") != l.hash {
 				continue
 			}
-			depth := int(javathread.Invoke[int32](c, monitor, "getLockedStackDepth", "()I"))
+			depth := int(java.Invoke[int32](c, monitor, "getLockedStackDepth", "()I"))
 			if stack := javathread.Stack(c, info, depth+maxDepth/2); 0 <= depth && depth < len(stack) {
 				skip := max(0, depth-maxDepth/2)
 				return blame(s.tracker.registry.classOf(l, monitorWait), stack[skip:], depth-skip)

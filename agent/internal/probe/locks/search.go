@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/javathread"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/jni"
@@ -22,7 +23,7 @@ const (
 
 // findByHandshake asks threads, the likeliest first, whether they hold a monitor. Asking the monitor
 // for its owner would take a safepoint, and does not name a virtual thread.
-func (s *sampler) findByHandshake(c *management.Calls, l *lock, now time.Duration) *site {
+func (s *sampler) findByHandshake(c *java.Calls, l *lock, now time.Duration) *site {
 	registry, monitor := s.tracker.registry, c.Env.NewLocalRef(l.object)
 	if monitor == 0 {
 		return nil
@@ -64,7 +65,7 @@ func (s *sampler) findByHandshake(c *management.Calls, l *lock, now time.Duratio
 		return nil
 	}
 
-	threads := management.Try(c, func() ([]jni.Object, error) { return management.Threads(c.Env, s.tool) })
+	threads := javathread.Platform(c, s.tool)
 	for _, thread := range threads {
 		if threadID(c.Env, thread) == owner && holds(owner, thread) {
 			return holder

@@ -3,6 +3,7 @@ package memory
 import (
 	"slices"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/jni"
 )
@@ -19,18 +20,18 @@ type history struct {
 	ledger *ledger
 }
 
-func newHistory(c *management.Calls, r *reader, usageClass jni.Class, attached bool) *history {
+func newHistory(c *java.Calls, r *reader, usageClass jni.Class, attached bool) *history {
 	usages := func() jni.ObjectArray {
-		return management.Keep(c, management.Try(c, func() (jni.ObjectArray, error) { return c.Env.NewObjectArray(len(r.pools), usageClass, 0) }))
+		return java.Keep(c, java.Try(c, func() (jni.ObjectArray, error) { return c.Env.NewObjectArray(len(r.pools), usageClass, 0) }))
 	}
 	return &history{
-		reader: r, jmm: c.JMM(), before: usages(), after: usages(), late: attached,
+		reader: r, jmm: management.FindJMM(c), before: usages(), after: usages(), late: attached,
 		seen: make([]int64, len(r.collectors)), ledger: newLedger(len(r.pools), len(r.collectors)),
 	}
 }
 
 // allocated returns the bytes allocated in each pool, given each collector's count of collections.
-func (h *history) allocated(c *management.Calls, counts []int64) []int64 {
+func (h *history) allocated(c *java.Calls, counts []int64) []int64 {
 	var news []collection
 	for i, collector := range h.reader.collectors {
 		if counts[i] <= h.seen[i] {
@@ -55,7 +56,7 @@ func (h *history) allocated(c *management.Calls, counts []int64) []int64 {
 	return h.ledger.allocated
 }
 
-func (h *history) used(c *management.Calls, usages jni.ObjectArray) (bytes []int64) {
+func (h *history) used(c *java.Calls, usages jni.ObjectArray) (bytes []int64) {
 	for _, object := range c.Elements(usages) {
 		bytes = append(bytes, h.reader.takeUsage(c, object).used)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -17,7 +18,7 @@ var Probe = &probe.Probe{
 	Name: "memory", Summary: "The heap, each memory pool and each garbage collector, from the MXBeans.", Default: true,
 	Metrics: slices.Concat(areaUsage[:], poolUsage[:], collectedUsage[:], []*snapshot.Metric{allocatedBytes, collectionSeconds, pendingFinalization}),
 	Start: func(p *probe.Context) error {
-		management.Poll(p, func(c *management.Calls) management.Reader { return open(p, c).read })
+		management.Poll(p, func(c *java.Calls) management.Reader { return open(p, c).read })
 		return nil
 	},
 }
@@ -43,8 +44,8 @@ type reader struct {
 	used, committed, initial, limit, pending       jni.FieldID
 }
 
-func open(p *probe.Context, c *management.Calls) *reader {
-	r := &reader{memory: management.Keep(c, c.Bean("MemoryMXBean"))}
+func open(p *probe.Context, c *java.Calls) *reader {
+	r := &reader{memory: java.Keep(c, management.Bean(c, "MemoryMXBean"))}
 	if errors.Is(c.Err, management.ErrAbsent) {
 		p.Log.Warn(c.Err.Error() + ", so the metrics that need its MXBeans are left out; add it with jlink --add-modules")
 	}
@@ -56,15 +57,15 @@ func open(p *probe.Context, c *management.Calls) *reader {
 	r.count, r.millis = c.Method(collectorClass, "getCollectionCount", "()J"), c.Method(collectorClass, "getCollectionTime", "()J")
 	r.used, r.committed = c.Field(usageClass, "used", "J"), c.Field(usageClass, "committed", "J")
 	r.initial, r.limit = c.Field(usageClass, "init", "J"), c.Field(usageClass, "max", "J")
-	r.vmClass = management.Keep(c, c.Class(c.Moved("sun/misc/VM", "jdk/internal/misc/VM")))
+	r.vmClass = java.Keep(c, c.Class(c.Moved("sun/misc/VM", "jdk/internal/misc/VM")))
 	r.pending = c.StaticField(r.vmClass, "finalRefCount", "I")
 
 	list := func(getter, element string, class jni.Class) (beans []bean) {
 		method := c.StaticMethod(memoryClass, getter, "()[Ljava/lang/management/"+element+";")
 		getName := c.Method(class, "getName", "()Ljava/lang/String;")
-		for _, object := range c.Elements(management.CallStatic[jni.ObjectArray](c, memoryClass, method)) {
+		for _, object := range c.Elements(java.CallStatic[jni.ObjectArray](c, memoryClass, method)) {
 			if c.Env.IsInstanceOf(object, class) {
-				beans = append(beans, bean{management.Keep(c, object), []string{c.Text(management.Call[jni.String](c, object, getName))}})
+				beans = append(beans, bean{java.Keep(c, object), []string{c.Text(java.Call[jni.String](c, object, getName))}})
 			}
 		}
 		return beans
@@ -80,7 +81,7 @@ func open(p *probe.Context, c *management.Calls) *reader {
 	return r
 }
 
-func (r *reader) read(c *management.Calls) []snapshot.Sample {
+func (r *reader) read(c *java.Calls) []snapshot.Sample {
 	samples := make([]snapshot.Sample, 0, r.sampleCount)
 	add := func(metrics usageMetrics, labels []string, object jni.Object, method jni.MethodID, args ...jni.Value) {
 		if u, ok := r.callForUsage(c, object, method, args); ok {
@@ -95,8 +96,8 @@ func (r *reader) read(c *management.Calls) []snapshot.Sample {
 	}
 	counts := make([]int64, len(r.collectors))
 	for i, collector := range r.collectors {
-		counts[i] = management.Call[int64](c, collector.object, r.count)
-		seconds := float64(management.Call[int64](c, collector.object, r.millis)) / 1000
+		counts[i] = java.Call[int64](c, collector.object, r.count)
+		seconds := float64(java.Call[int64](c, collector.object, r.millis)) / 1000
 		samples = append(samples, collectionSeconds.OfSummary(uint64(counts[i]), seconds, collector.labels...))
 	}
 	if r.history != nil {
@@ -106,15 +107,15 @@ func (r *reader) read(c *management.Calls) []snapshot.Sample {
 			}
 		}
 	}
-	samples = append(samples, pendingFinalization.Of(float64(management.GetStatic[int32](c, r.vmClass, r.pending))))
+	samples = append(samples, pendingFinalization.Of(float64(java.GetStatic[int32](c, r.vmClass, r.pending))))
 	r.sampleCount = len(samples)
 	return samples
 }
 
 // callForUsage returns false if the method gives null, as it does for what is never collected.
-func (r *reader) callForUsage(c *management.Calls, object jni.Object, method jni.MethodID, args []jni.Value) (usage, bool) {
+func (r *reader) callForUsage(c *java.Calls, object jni.Object, method jni.MethodID, args []jni.Value) (usage, bool) {
 	for range 3 {
-		if result := management.Call[jni.Object](c, object, method, args...); !forgetTornUsage(c) {
+		if result := java.Call[jni.Object](c, object, method, args...); !forgetTornUsage(c) {
 			return r.takeUsage(c, result), result != 0
 		}
 	}
@@ -123,7 +124,7 @@ func (r *reader) callForUsage(c *management.Calls, object jni.Object, method jni
 
 // forgetTornUsage clears the error that any JDK may give if a pool changes while it reads the sizes:
 // MemoryUsage's constructor then rejects them.
-func forgetTornUsage(c *management.Calls) bool {
+func forgetTornUsage(c *java.Calls) bool {
 	torn := c.Err != nil && errors.Is(c.Err, jni.ErrIllegalArgument)
 	if torn {
 		c.Err = nil
@@ -132,11 +133,11 @@ func forgetTornUsage(c *management.Calls) bool {
 }
 
 // takeUsage copies a MemoryUsage, and deletes the reference to it.
-func (r *reader) takeUsage(c *management.Calls, object jni.Object) usage {
+func (r *reader) takeUsage(c *java.Calls, object jni.Object) usage {
 	if object == 0 {
 		return usage{}
 	}
 	defer c.Env.DeleteLocalRef(object)
-	get := func(field jni.FieldID) int64 { return management.Get[int64](c, object, field) }
+	get := func(field jni.FieldID) int64 { return java.Get[int64](c, object, field) }
 	return usage{get(r.used), get(r.committed), get(r.initial), get(r.limit)}
 }

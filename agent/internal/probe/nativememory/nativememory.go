@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/goagent/goagent/agent/internal/hotspot"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -39,14 +40,14 @@ func start(p *probe.Context) error {
 	if level := hotspot.Flag[uintptr]("NativeMemoryTracking"); level == nil || hotspot.Text(*level) == "off" {
 		return errNotTracking
 	}
-	management.Poll(p, func(c *management.Calls) management.Reader {
-		jmm, unit := c.JMM(), "B"
+	management.Poll(p, func(c *java.Calls) management.Reader {
+		jmm, unit := management.FindJMM(c), "B"
 		if c.Env.GetVersion() < jni.Version9 { // JDK 8 refuses to count in bytes.
 			unit = "KB"
 		}
-		return func(c *management.Calls) []snapshot.Sample {
+		return func(c *java.Calls) []snapshot.Sample {
 			report := jmm.RunCommand(c, "VM.native_memory summary scale="+unit)
-			return management.Try(c, func() ([]snapshot.Sample, error) { return parse(report) })
+			return java.Try(c, func() ([]snapshot.Sample, error) { return parse(report) })
 		}
 	})
 	return nil

@@ -4,6 +4,7 @@ package runtime
 import (
 	"cmp"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -32,11 +33,11 @@ var Probe = &probe.Probe{
 	},
 }
 
-func open(c *management.Calls) management.Reader {
+func open(c *java.Calls) management.Reader {
 	system := c.Class("java/lang/System")
 	getProperty := c.StaticMethod(system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;")
 	property := func(name string) string {
-		return c.Text(management.CallStatic[jni.String](c, system, getProperty, c.String(name)))
+		return c.Text(java.CallStatic[jni.String](c, system, getProperty, c.String(name)))
 	}
 	label := func(name string) string { return cmp.Or(property(name), "unknown") }
 	constant := []snapshot.Sample{info.Of(1, label("java.runtime.name"), label("java.vm.vendor"), label("java.runtime.version"))}
@@ -48,7 +49,7 @@ func open(c *management.Calls) management.Reader {
 	loaded := management.Total{Counters: []string{"java.cls.loadedClasses", "java.cls.sharedLoadedClasses"}, Getter: "getTotalClassCount", Signature: "()J"}
 	unloaded := management.Total{Counters: []string{"java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses"}, Getter: "getUnloadedClassCount", Signature: "()J"}
 	compiling := management.Total{Counters: []string{"java.ci.totalTime"}, Ticks: true, Getter: "getTotalCompileTime", Signature: "()J"}
-	return func(c *management.Calls) []snapshot.Sample {
+	return func(c *java.Calls) []snapshot.Sample {
 		samples := append(make([]snapshot.Sample, 0, 6), constant...)
 		gone, _ := unloaded.Read(c)
 		// Without perf counters, some JDKs give -1 for the classes and 0 for the time.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/agent/internal/stacks"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -51,7 +51,7 @@ func start(c *probe.Context) error {
 func dump(ctx context.Context, host *probe.Host, env jni.Env, table *stacks.Table) error {
 	threads, err := host.JVMTI.GetAllThreads()
 	if err == nil {
-		err = management.MakeRoom(env, len(threads))
+		err = java.MakeRoom(env, len(threads))
 	}
 	if err != nil {
 		return err

@@ -28,7 +28,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/goagent/goagent/agent/internal/management"
+	"github.com/goagent/goagent/agent/internal/java"
+	"github.com/goagent/goagent/agent/internal/javathread"
 	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
 )
@@ -48,7 +49,7 @@ type roll struct {
 	buffer     []jvmti.ThreadState
 }
 
-func newRoll(c *management.Calls, tool jvmti.Env) *roll {
+func newRoll(c *java.Calls, tool jvmti.Env) *roll {
 	r, class := &roll{tool: tool}, c.Class("java/lang/Thread")
 	if c.Env.GetVersion() >= jni.Version19 {
 		r.holder = c.Field(class, "holder", "Ljava/lang/Thread$FieldHolder;")
@@ -60,7 +61,7 @@ func newRoll(c *management.Calls, tool jvmti.Env) *roll {
 
 // states takes the JVM's counts of live threads and of all that it has started, which are 0 if
 // unknown. The result is valid until the next call.
-func (r *roll) states(c *management.Calls, live, starts int) []jvmti.ThreadState {
+func (r *roll) states(c *java.Calls, live, starts int) []jvmti.ThreadState {
 	settled := starts != 0 && starts == r.lastStarts
 	r.lastStarts = starts
 	if settled && r.weak != nil && len(r.weak) <= 2*live {
@@ -71,19 +72,19 @@ func (r *roll) states(c *management.Calls, live, starts int) []jvmti.ThreadState
 	if live != 0 && live <= fewThreads {
 		tool = 0
 	}
-	threads := management.Try(c, func() ([]jni.Object, error) { return management.Threads(c.Env, tool) })
+	threads := javathread.Platform(c, tool)
 	if settled {
 		r.remember(c, threads)
 	}
 	return r.read(c, threads, r.holder)
 }
 
-func (r *roll) remember(c *management.Calls, threads []jni.Object) {
+func (r *roll) remember(c *java.Calls, threads []jni.Object) {
 	for _, object := range threads {
 		if r.holder != 0 {
-			object = management.Get[jni.Object](c, object, r.holder)
+			object = java.Get[jni.Object](c, object, r.holder)
 		}
-		r.weak = append(r.weak, management.Try(c, func() (jni.Object, error) { return c.Env.NewWeakGlobalRef(object) }))
+		r.weak = append(r.weak, java.Try(c, func() (jni.Object, error) { return c.Env.NewWeakGlobalRef(object) }))
 		if r.holder != 0 {
 			c.Env.DeleteLocalRef(object)
 		}
@@ -93,14 +94,14 @@ func (r *roll) remember(c *management.Calls, threads []jni.Object) {
 	}
 }
 
-func (r *roll) forget(c *management.Calls) {
+func (r *roll) forget(c *java.Calls) {
 	for _, weak := range r.weak {
 		c.Env.DeleteWeakGlobalRef(weak)
 	}
 	r.weak = nil
 }
 
-func (r *roll) read(c *management.Calls, objects []jni.Object, holder jni.FieldID) []jvmti.ThreadState {
+func (r *roll) read(c *java.Calls, objects []jni.Object, holder jni.FieldID) []jvmti.ThreadState {
 	if c.Err != nil || len(objects) == 0 {
 		return nil
 	}

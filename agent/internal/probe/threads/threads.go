@@ -4,6 +4,7 @@ package threads
 import (
 	"slices"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -29,12 +30,12 @@ var Probe = &probe.Probe{
 	Name: "threads", Summary: "Platform threads, in all and in each state.", Default: true,
 	Metrics: []*snapshot.Metric{current, daemon, peak, started, inState},
 	Start: func(p *probe.Context) error {
-		management.Poll(p, func(c *management.Calls) management.Reader { return open(c, p.JVMTI) })
+		management.Poll(p, func(c *java.Calls) management.Reader { return open(c, p.JVMTI) })
 		return nil
 	},
 }
 
-func open(c *management.Calls, tool jvmti.Env) management.Reader {
+func open(c *java.Calls, tool jvmti.Env) management.Reader {
 	totals := []struct {
 		metric *snapshot.Metric
 		management.Total
@@ -45,7 +46,7 @@ func open(c *management.Calls, tool jvmti.Env) management.Reader {
 		{started, management.Total{Counters: []string{"java.threads.started"}, Getter: "getTotalThreadCount", Signature: "()J"}},
 	}
 	roll := newRoll(c, tool)
-	return func(c *management.Calls) []snapshot.Sample {
+	return func(c *java.Calls) []snapshot.Sample {
 		samples := make([]snapshot.Sample, 0, len(totals)+len(stateNames))
 		known := map[*snapshot.Metric]int{}
 		for i := range totals {

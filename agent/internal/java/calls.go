@@ -1,6 +1,11 @@
-package management
+// Package java keeps runs of calls into Java short, for the probes that make them.
+package java
 
-import "github.com/goagent/goagent/jni"
+import (
+	"sync/atomic"
+
+	"github.com/goagent/goagent/jni"
+)
 
 // Calls keeps a run of JNI calls short. After the first failure each call does nothing and returns
 // zero, so check Err once, at the end.
@@ -98,4 +103,33 @@ func Get[T jni.Type](c *Calls, object jni.Object, field jni.FieldID) T {
 // GetStatic reads a static field.
 func GetStatic[T jni.Type](c *Calls, class jni.Class, field jni.FieldID) T {
 	return Try(c, func() (T, error) { return jni.GetStaticField[T](c.Env, class, field) })
+}
+
+// Invoke calls a method by name. A null object gives zero.
+func Invoke[T jni.Type](c *Calls, object jni.Object, name, signature string, args ...jni.Value) (result T) {
+	if object == 0 || c.Err != nil {
+		return result
+	}
+	class := c.Env.GetObjectClass(object)
+	defer c.Env.DeleteLocalRef(jni.Object(class))
+	return Call[T](c, object, c.Method(class, name, signature), args...)
+}
+
+// TextOf calls a method that returns a String.
+func (c *Calls) TextOf(object jni.Object, name string) string {
+	text := Invoke[jni.String](c, object, name, "()Ljava/lang/String;")
+	defer c.Env.DeleteLocalRef(jni.Object(text))
+	return c.Text(text)
+}
+
+// Shared returns the global reference in slot, which create fills on first use. Threads may race to
+// do so, because no Go lock may be held across JNI.
+func Shared[R jni.Reference](c *Calls, slot *atomic.Uintptr, create func() R) R {
+	if slot.Load() == 0 {
+		created := Keep(c, create())
+		if c.Err == nil && !slot.CompareAndSwap(0, uintptr(created)) {
+			c.Env.DeleteGlobalRef(jni.Object(created))
+		}
+	}
+	return R(slot.Load())
 }

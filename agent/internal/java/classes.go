@@ -1,0 +1,59 @@
+package java
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/goagent/goagent/jni"
+)
+
+// roomToInitialise is several times the heap that the JDK's management classes take to initialise.
+const roomToInitialise = 1 << 20
+
+var theUnsafe atomic.Uintptr
+
+// Load loads one of the JDK's classes without initialising it, as FindClass would.
+func (c *Calls) Load(name string) jni.Class {
+	class := c.Class("java/lang/Class")
+	forName := c.StaticMethod(class, "forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;")
+	return CallStatic[jni.Class](c, class, forName, c.String(name), jni.Bool(false), 0)
+}
+
+// InitialisationCheck returns a function that tells whether a class has been initialised, without causing that.
+func (c *Calls) InitialisationCheck() func(*Calls, jni.Class) bool {
+	name := c.Moved("sun/misc/Unsafe", "jdk/internal/misc/Unsafe")
+	class := c.Class(name)
+	unsafe := Shared(c, &theUnsafe, func() jni.Object {
+		return GetStatic[jni.Object](c, class, c.StaticField(class, "theUnsafe", "L"+name+";"))
+	})
+	// The native method, which leaves the JIT nothing to compile.
+	isUnused := c.Method(class, c.Moved("shouldBeInitialized", "shouldBeInitialized0"), "(Ljava/lang/Class;)Z")
+	return func(c *Calls, subject jni.Class) bool {
+		return !Call[bool](c, unsafe, isUnused, jni.Ref(subject)) && c.Err == nil
+	}
+}
+
+// IsMissing tells whether err says that a class does not exist, and not that it failed to initialise.
+func IsMissing(err error) bool {
+	return errors.Is(err, jni.ExceptionClass("java.lang.ClassNotFoundException"))
+}
+
+// NeedRoom fails with jni.ErrOutOfMemory if the heap is nearly full. Call it before initialising a
+// class: one that runs out of memory doing so stays broken, for the application too.
+func (c *Calls) NeedRoom() {
+	class := c.Class("java/lang/Runtime")
+	runtime := CallStatic[jni.Object](c, class, c.StaticMethod(class, "getRuntime", "()Ljava/lang/Runtime;"))
+	bytes := func(getter string) int64 { return Call[int64](c, runtime, c.Method(class, getter, "()J")) }
+	if room := bytes("maxMemory") - bytes("totalMemory") + bytes("freeMemory"); c.Err == nil && room < roomToInitialise {
+		c.Err = fmt.Errorf("only %d bytes of heap are free: %w", room, jni.ErrOutOfMemory)
+	}
+}
+
+// Moved returns the name that a class has on this JVM, if it moved when JDK 9 brought modules.
+func (c *Calls) Moved(inJDK8, later string) string {
+	if c.Env.GetVersion() < jni.Version9 {
+		return inJDK8
+	}
+	return later
+}
