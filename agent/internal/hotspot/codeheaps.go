@@ -42,3 +42,16 @@ func (h *CodeHeaps) Addresses() []uintptr {
 	array := *At[uintptr](h.Array)
 	return unsafe.Slice(*At[*uintptr](array + h.ArrayData), *At[int32](array + h.ArrayLength))
 }
+
+// CodeRange returns the range of all generated code, which is empty on a JVM that does not describe it.
+func CodeRange() (start, end uintptr) {
+	if heaps, err := FindCodeHeaps(); err == nil && heaps.Single != 0 {
+		heap := heaps.Addresses()[0]
+		return *At[uintptr](heap + heaps.Low), *At[uintptr](heap + heaps.Limit)
+	}
+	var l Lookup
+	if start, end = l.Static("CodeCache::_low_bound"), l.Static("CodeCache::_high_bound"); l.Err != nil {
+		return 0, 0
+	}
+	return *At[uintptr](start), *At[uintptr](end)
+}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goagent/goagent/agent/internal/breakpoint"
 	"github.com/goagent/goagent/agent/internal/options"
-	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
 	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
 )

@@ -3,7 +3,7 @@ package natives
 import (
 	"errors"
 
-	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
+	"github.com/goagent/goagent/agent/internal/breakpoint"
 	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
 )

@@ -3,7 +3,7 @@ package natives
 import (
 	"slices"
 
-	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
+	"github.com/goagent/goagent/agent/internal/breakpoint"
 	"github.com/goagent/goagent/agent/internal/probe/jit"
 	"github.com/goagent/goagent/jni"
 )

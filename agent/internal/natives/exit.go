@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
 )
@@ -84,8 +85,7 @@ func (s *holds) watch(ctx context.Context) error {
 func (s *holds) releaseOrphans(env jni.Env) error {
 	held, orphans, mainReturned := s.held(), map[int64]string{}, false
 	threads, err := s.tool.GetAllThreads()
-	// For -Xcheck:jni on JDK 8 and 11, which counts the references.
-	_ = env.EnsureLocalCapacity(3*len(threads) + 16)
+	_ = java.MakeRoom(env, 3*len(threads))
 	for _, thread := range threads {
 		info, err := s.tool.GetThreadInfo(thread)
 		switch id := held[s.threadID(env, thread)]; {

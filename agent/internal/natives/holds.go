@@ -7,9 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/goagent/goagent/agent/capture"
+	"github.com/goagent/goagent/agent/internal/breakpoint"
 	"github.com/goagent/goagent/agent/internal/options"
 	"github.com/goagent/goagent/agent/internal/probe"
-	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
 	"github.com/goagent/goagent/jni"
 	"github.com/goagent/goagent/jvmti"
 )
@@ -57,12 +58,9 @@ func newHolds(c *probe.Context, tool jvmti.Env, table *breakpoint.Table) *holds 
 		probe: c, tool: tool, table: table, onPoller: c.OnPoller(),
 		exiting: make(chan struct{}), open: map[int64]*hold{}, wake: make(chan struct{}, 1),
 	}
-	c.OnInit(func(env jni.Env) error {
-		class, err := env.FindClass("java/lang/Thread")
-		if err == nil {
-			// Not getId, which a subclass can override, and which would run Java inside a breakpoint.
-			s.idField, err = env.GetFieldID(class, "tid", "J")
-		}
+	c.OnInit(func(env jni.Env) (err error) {
+		// Not getId, which a subclass can override, and which would run Java inside a breakpoint.
+		s.idField, err = capture.ThreadIDField(env)
 		return err
 	})
 	c.Go(s.watch)

@@ -6,9 +6,9 @@ package natives
 import (
 	"sync/atomic"
 
+	"github.com/goagent/goagent/agent/internal/breakpoint"
 	"github.com/goagent/goagent/agent/internal/options"
 	"github.com/goagent/goagent/agent/internal/probe"
-	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
 	_ "github.com/goagent/goagent/agent/internal/upcall" // It exports goagent_upcall.
 	"github.com/goagent/goagent/exporter/snapshot"
 	"github.com/goagent/goagent/jvmti"
@@ -17,10 +17,9 @@ import (
 // Probe binds the natives.
 var Probe = &probe.Probe{
 	Name: "natives", Summary: "Native methods for Java tests, bound by api and natives=.",
-	AskedFor: askedFor, TurnedOnBy: "api or natives=CLASS", NeedsJVMTI: true, Metrics: []*snapshot.Metric{framePops}, Start: start,
+	AskedFor:   func(o *options.Options) bool { return o.API || o.Natives != nil },
+	TurnedOnBy: "api or natives=CLASS", NeedsJVMTI: true, Metrics: []*snapshot.Metric{framePops}, Start: start,
 }
-
-func askedFor(o *options.Options) bool { return o.API || o.Natives != nil }
 
 // natives is the state behind the native methods.
 type natives struct {
@@ -32,9 +31,6 @@ type natives struct {
 }
 
 func start(c *probe.Context) error {
-	if !askedFor(c.Options) {
-		return probe.NotApplicable("add api or natives=CLASS to the agent's options")
-	}
 	// This comes first, so that beside a debugger the costly capabilities are never taken.
 	table, err := breakpoint.Shared(c)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/stacks"
 	"github.com/goagent/goagent/exporter/snapshot"
 	"github.com/goagent/goagent/jni"
@@ -60,8 +61,7 @@ func (n *natives) ownedMonitors(env jni.Env, thread jvmti.Thread) ([]jvmti.Owned
 		return nil, nullThread("GetOwnedMonitorStackDepthInfo")
 	}
 	monitors, err := n.tool.GetOwnedMonitorStackDepthInfo(thread)
-	// For -Xcheck:jni on JDK 8 and 11, which counts the references.
-	_ = env.EnsureLocalCapacity(len(monitors) + 16)
+	_ = java.MakeRoom(env, len(monitors))
 	// HotSpot lists the locks of one frame outermost first. JNI's, at depth -1, go last.
 	slices.Reverse(monitors)
 	slices.SortStableFunc(monitors, func(a, b jvmti.OwnedMonitor) int { return cmp.Compare(uint(a.Depth), uint(b.Depth)) })

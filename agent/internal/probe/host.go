@@ -46,11 +46,12 @@ func (h *Host) Start(probes []*Probe, board *snapshot.Board, log *zap.Logger) (p
 		source := board.Add(p.Name, p.Summary, p.Routes...)
 		sources[p] = source
 		enabled, named := h.Options.Probes[p.Name]
-		askedFor := enabled || p.AskedFor != nil && p.AskedFor(h.Options)
+		implied := p.AskedFor != nil && p.AskedFor(h.Options)
+		askedFor := enabled || implied
 		switch {
 		case named && !enabled:
 			source.SetState(snapshot.Off, "disable="+p.Name+" was given")
-		case !askedFor && !p.Default:
+		case !askedFor && !p.Default, p.TurnedOnBy != "" && !implied:
 			source.SetState(snapshot.Off, "add "+cmp.Or(p.TurnedOnBy, "enable="+p.Name)+" to the agent's options")
 		case p.NeedsJVMTI && !h.Options.JVMTI:
 			source.SetState(snapshot.Off, "it needs JVMTI, and jvmti=false was given")

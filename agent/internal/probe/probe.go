@@ -25,7 +25,7 @@ type Probe struct {
 	Default bool
 	// AskedFor tells whether options other than enable= call for the probe. It may be nil.
 	AskedFor func(*options.Options) bool
-	// TurnedOnBy is the option that turns the probe on, if that is not enable=.
+	// TurnedOnBy names those options, if enable= is not enough.
 	TurnedOnBy string
 	NeedsJVMTI bool
 	// Needs is an earlier probe that must be up.

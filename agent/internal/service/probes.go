@@ -4,12 +4,12 @@ import (
 	"github.com/goagent/goagent/agent/internal/natives"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/agent/internal/probe/allocs"
-	"github.com/goagent/goagent/agent/internal/probe/breakpoint"
 	"github.com/goagent/goagent/agent/internal/probe/buffers"
 	"github.com/goagent/goagent/agent/internal/probe/compiler"
 	"github.com/goagent/goagent/agent/internal/probe/cpu"
 	"github.com/goagent/goagent/agent/internal/probe/deadlocks"
 	"github.com/goagent/goagent/agent/internal/probe/gc"
+	"github.com/goagent/goagent/agent/internal/probe/hits"
 	"github.com/goagent/goagent/agent/internal/probe/jit"
 	"github.com/goagent/goagent/agent/internal/probe/locks"
 	"github.com/goagent/goagent/agent/internal/probe/memory"
@@ -30,5 +30,5 @@ var Probes = []*probe.Probe{
 	jit.Probe, compiler.Probe, perf.MapProbe, perf.DumpProbe, gc.Probe,
 	locks.Probe, locks.JUCProbe, locks.HoldersProbe, locks.PinningProbe, deadlocks.Probe, waits.Probe,
 	cpu.Probe, allocs.Probe, threaddump.Probe,
-	breakpoint.Probe, natives.Probe, GoRuntime,
+	hits.Probe, natives.Probe, GoRuntime,
 }

@@ -9,18 +9,12 @@ import (
 // cachedMethods is the size of each of the cache's two generations.
 const cachedMethods = 2048
 
-// MethodName returns com.example.Outer$Inner.method, or Unknown. Ask soon after the event: the name
-// is gone once the class unloads.
-func MethodName(tool jvmti.Env, env jni.Env, id jni.MethodID) string {
-	return describe(tool, env, id, false).name
-}
-
 type method struct {
 	name, file string
 	lines      []jvmti.LineNumber
 }
 
-func describe(tool jvmti.Env, env jni.Env, id jni.MethodID, withSource bool) method {
+func describe(tool jvmti.Env, env jni.Env, id jni.MethodID) method {
 	// The reference keeps the class from unloading during the other calls.
 	class, err := tool.GetMethodDeclaringClass(id)
 	if err != nil {
@@ -32,10 +26,9 @@ func describe(tool jvmti.Env, env jni.Env, id jni.MethodID, withSource bool) met
 		return method{name: Unknown}
 	}
 	described := method{name: ClassName(tool, class) + "." + shorten(member.Name)}
-	if withSource { // Native and generated methods have neither.
-		described.file, _ = tool.GetSourceFileName(class)
-		described.lines, _ = tool.GetLineNumberTable(id)
-	}
+	// Native and generated methods have neither.
+	described.file, _ = tool.GetSourceFileName(class)
+	described.lines, _ = tool.GetLineNumberTable(id)
 	return described
 }
 
@@ -57,7 +50,7 @@ func (r *Resolver) method(env jni.Env, id jni.MethodID) *method {
 		return found
 	}
 	if found = r.older[id]; found == nil {
-		described := describe(r.tool, env, id, true)
+		described := describe(r.tool, env, id)
 		found = &described
 	}
 	if len(r.recent) == cachedMethods {

@@ -12,6 +12,9 @@ import (
 // Unknown stands for a method or class that was unloaded before its name was read.
 const Unknown = "unknown"
 
+// Truncated stands for the outer frames of a stack that was too deep.
+const Truncated = "[truncated]"
+
 // maxNameLength keeps a generated name, which can reach 64 KiB, from bloating every scrape.
 const maxNameLength = 512
 

@@ -135,7 +135,7 @@ func (p *profiler) count(env jni.Env, record []byte) object {
 		stack = append(stack, p.resolver.Frame(env, frame))
 	}
 	if sample.depth == C.ALLOCS_MAX_DEPTH {
-		stack = append(stack, snapshot.Frame{Function: "[truncated]"})
+		stack = append(stack, snapshot.Frame{Function: stacks.Truncated})
 	}
 	// Samples fall on bytes at random, so an object is hit with the probability 1 - e^(-size/interval).
 	size := float64(sample.size)

@@ -77,19 +77,15 @@ func start(c *probe.Context) error {
 		})
 		return nil
 	})
-	isPaused := newPauseDetector(c.Agent.VM)
 	c.Poll(func(env jni.Env) ([]snapshot.Sample, error) {
 		h, err := find()
 		if err != nil || !*h.useCompiler {
 			return nil, err
 		}
-		paused, err := isPaused(env, h.cache)
-		if err == nil {
+		if paused, known := isPaused(env, h.cache); known {
 			h.paused.Store(paused)
-		} else if errors.Is(err, errNoAnswer) {
-			err = nil
 		}
-		return nil, err
+		return nil, nil
 	})
 	return nil
 }

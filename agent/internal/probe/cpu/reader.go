@@ -104,29 +104,14 @@ func (r *reader) findWalker(env jni.Env) error {
 	if err != nil {
 		return err
 	}
-	lacking := C.cpu_prepare(C.uintptr_t(r.Agent.VM), C.uintptr_t(javaThread),
+	lacking := C.cpu_prepare(C.uintptr_t(r.Agent.VM), C.uintptr_t(javaThread), C.uintptr_t(hotspot.Symbol("AsyncGetCallTrace")),
 		(*C.capture_ring)(r.samples.Pointer()), (*C.capture_ring)(r.timers.Pointer()))
 	if lacking != nil {
 		return fmt.Errorf("CPU profiles need %s, which this JVM lacks", C.GoString(lacking))
 	}
-	start, end := codeCache(r.JDK)
+	start, end := hotspot.CodeRange() // Without it, samples in stubs go without a stack.
 	C.cpu_set_code_cache(C.uintptr_t(start), C.uintptr_t(end))
 	return nil
-}
-
-// codeCache returns the range of generated code. If it is empty, samples in stubs go without a stack.
-func codeCache(jdk int) (start, end uintptr) {
-	var find hotspot.Lookup
-	if jdk > 8 {
-		start, end = find.Static("CodeCache::_low_bound"), find.Static("CodeCache::_high_bound")
-	} else if heap := find.Static("CodeCache::_heap"); heap != 0 {
-		memory := *hotspot.At[uintptr](heap) + find.Offset("CodeHeap::_memory")
-		start, end = memory+find.Offset("VirtualSpace::_low_boundary"), memory+find.Offset("VirtualSpace::_high_boundary")
-	}
-	if find.Err != nil {
-		return 0, 0
-	}
-	return *hotspot.At[uintptr](start), *hotspot.At[uintptr](end)
 }
 
 func (r *reader) createMethodIDs(ctx context.Context) error {
@@ -150,7 +135,7 @@ func (r *reader) add(env jni.Env, resolver *stacks.Resolver, kind uint32, record
 			stack = slices.Insert(stack, 0, snapshot.Frame{Function: "[stub or call]"})
 		}
 		if sample.depth == C.CPU_MAX_DEPTH {
-			stack = append(stack, snapshot.Frame{Function: "[truncated]"})
+			stack = append(stack, snapshot.Frame{Function: stacks.Truncated})
 		}
 	} else {
 		name := unix.ByteSliceToString(C.GoBytes(unsafe.Pointer(&sample.thread_name), C.int(len(sample.thread_name))))

@@ -38,17 +38,11 @@ static pthread_mutex_t arming = PTHREAD_MUTEX_INITIALIZER;
 
 static bool is_sampling(void) { return __atomic_load_n(&sampling, __ATOMIC_ACQUIRE); }
 
-const char *cpu_prepare(uintptr_t vm, uintptr_t java_thread, capture_ring *samples, capture_ring *timers) {
+const char *cpu_prepare(uintptr_t vm, uintptr_t java_thread, uintptr_t walker, capture_ring *samples, capture_ring *timers) {
     java_vm = (void *)vm;
     sample_ring = samples;
     timer_ring = timers;
-    // A launcher may have loaded libjvm with RTLD_LOCAL, so it is found by one of its functions.
-    Dl_info place;
-    void *library = dladdr(CAPTURE_FUNCTION(java_vm, JNI_GET_ENV, void *), &place) ? dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (library) {
-        async_get_call_trace = dlsym(library, "AsyncGetCallTrace");
-        dlclose(library);
-    }
+    async_get_call_trace = (void (*)(walk *, int32_t, void *))walker;
     if (!async_get_call_trace) return "AsyncGetCallTrace";
     for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++) {
         if (java_thread && (uintptr_t)pthread_getspecific(key) == java_thread) {

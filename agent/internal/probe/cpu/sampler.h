@@ -31,8 +31,8 @@ typedef struct {
 
 #pragma GCC visibility push(hidden)
 
-// Call it on a Java thread, with the address of its JavaThread. It returns what the JVM lacks, or NULL.
-const char *cpu_prepare(uintptr_t vm, uintptr_t java_thread, capture_ring *samples, capture_ring *timers);
+// Call it on a Java thread, with the address of its JavaThread and that of AsyncGetCallTrace. It returns what the JVM lacks, or NULL.
+const char *cpu_prepare(uintptr_t vm, uintptr_t java_thread, uintptr_t walker, capture_ring *samples, capture_ring *timers);
 
 // Returns the file that holds another's SIGPROF handler, "" if that is not known, or NULL if there is none.
 const char *cpu_rival(void);

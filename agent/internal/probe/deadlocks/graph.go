@@ -1,13 +1,11 @@
 package deadlocks
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
 	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/javathread"
-	"github.com/goagent/goagent/agent/internal/management"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/agent/internal/probe/locks"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -35,13 +33,6 @@ type graphReader struct {
 	caughtUp bool
 }
 
-type javaNames struct {
-	ownable, carrier, virtual, system jni.Class
-	id, blocker, owner                jni.FieldID
-	state, identityHash               jni.MethodID
-	blocked, waiting                  jni.Object
-}
-
 func newGraphReader(c *probe.Context) *graphReader {
 	r := &graphReader{probe: c, hasBean: true, suspects: map[int64]jni.Object{}}
 	if c.JDK >= 21 {
@@ -51,28 +42,6 @@ func newGraphReader(c *probe.Context) *graphReader {
 		c.SetState(snapshot.Up, "the monitors of virtual threads are not seen; that needs JVMTI from start-up")
 	}
 	return r
-}
-
-func lookUp(c *java.Calls) *javaNames {
-	c.NeedRoom()
-	thread, states := c.Class("java/lang/Thread"), c.Class("java/lang/Thread$State")
-	state := func(name string) jni.Object {
-		return java.Keep(c, java.GetStatic[jni.Object](c, states, c.StaticField(states, name, "Ljava/lang/Thread$State;")))
-	}
-	j := &javaNames{
-		ownable: java.Keep(c, c.Class("java/util/concurrent/locks/AbstractOwnableSynchronizer")),
-		system:  java.Keep(c, c.Class("java/lang/System")),
-		id:      c.Field(thread, "tid", "J"), blocker: c.Field(thread, "parkBlocker", "Ljava/lang/Object;"),
-		state:   c.Method(thread, "getState", "()Ljava/lang/Thread$State;"),
-		blocked: state("BLOCKED"), waiting: state("WAITING"),
-	}
-	j.owner = c.Field(j.ownable, "exclusiveOwnerThread", "Ljava/lang/Thread;")
-	j.identityHash = c.StaticMethod(j.system, "identityHashCode", "(Ljava/lang/Object;)I")
-	if c.Env.GetVersion() >= jni.Version21 {
-		j.carrier = java.Keep(c, c.Load("jdk.internal.misc.CarrierThread"))
-		j.virtual = java.Keep(c, c.Load("java.lang.VirtualThread"))
-	}
-	return j
 }
 
 // mayFindNew tells whether a scan is worth its cost: the last thread to join a cycle waits long.
@@ -142,104 +111,6 @@ func (r *graphReader) keepSuspects(env jni.Env, waiters map[int64]*waiter) {
 	for id, waiter := range waiters {
 		if waiter.virtual && r.suspects[id] == 0 && len(r.suspects) < maxSuspects {
 			r.suspects[id], _ = env.NewWeakGlobalRef(waiter.thread)
-		}
-	}
-}
-
-// read returns those of threads that wait for a lock, by id.
-func (r *graphReader) read(c *java.Calls, threads []jni.Object) map[int64]*waiter {
-	waiters, anyVirtual := map[int64]*waiter{}, false
-	for _, thread := range threads {
-		state := java.Call[jni.Object](c, thread, r.names.state)
-		isBlocked, isWaiting := c.Env.IsSameObject(state, r.names.blocked), c.Env.IsSameObject(state, r.names.waiting)
-		c.Env.DeleteLocalRef(state)
-		if c.Err != nil || !isBlocked && !isWaiting {
-			continue
-		}
-		if found := r.waitOf(c, thread, isBlocked); found != nil {
-			waiters[found.id] = found
-			anyVirtual = anyVirtual || found.virtual
-		}
-	}
-	if anyVirtual && r.tool != 0 {
-		r.findMonitorHolders(c, waiters)
-	}
-	return waiters
-}
-
-func (r *graphReader) waitOf(c *java.Calls, thread jni.Object, isBlocked bool) *waiter {
-	var blocker jni.Object
-	if !isBlocked {
-		blocker = java.Get[jni.Object](c, thread, r.names.blocker)
-		defer c.Env.DeleteLocalRef(blocker)
-		if blocker == 0 || !c.Env.IsInstanceOf(blocker, r.names.ownable) {
-			return nil
-		}
-	}
-	// On JDK 21 to 23 a carrier shows the state of the virtual thread that is pinned to it.
-	if r.names.carrier != 0 && c.Env.IsInstanceOf(thread, r.names.carrier) {
-		return nil
-	}
-	found := &waiter{id: java.Get[int64](c, thread, r.names.id), thread: thread}
-	found.virtual = r.names.virtual != 0 && c.Env.IsInstanceOf(thread, r.names.virtual)
-	if err := c.Env.WithLocalFrame(16, func() error { found.lock = r.lockOf(c, found, blocker); return nil }); err != nil {
-		c.Err = err
-	}
-	return found
-}
-
-func (r *graphReader) lockOf(c *java.Calls, w *waiter, blocker jni.Object) Lock {
-	if blocker != 0 {
-		lock := r.identify(c, "juc", blocker)
-		if owner := java.Get[jni.Object](c, blocker, r.names.owner); owner != 0 {
-			lock.HeldBy = java.Get[int64](c, owner, r.names.id)
-		}
-		return lock
-	}
-	if !w.virtual && r.hasBean {
-		lock := javathread.WaitsFor(c, w.id)
-		if errors.Is(c.Err, management.ErrAbsent) {
-			r.hasBean, c.Err = false, nil
-			r.probe.SetState(snapshot.Up, "the monitors of platform threads are not seen: "+management.ErrAbsent.Error())
-		}
-		// From JDK 24, the bean names no lock if an unmounted virtual thread holds it.
-		if lock.Hash != 0 {
-			return Lock{Kind: "monitor", Class: lock.Class, Hash: lock.Hash, HeldBy: lock.Owner}
-		}
-	}
-	if r.tool != 0 {
-		if monitor, _ := r.tool.GetCurrentContendedMonitor(jvmti.Thread(w.thread)); monitor != 0 {
-			return r.identify(c, "monitor", monitor)
-		}
-	}
-	return Lock{}
-}
-
-func (r *graphReader) identify(c *java.Calls, kind string, lock jni.Object) Lock {
-	class := javathread.ClassName(c.TextOf(jni.Object(c.Env.GetObjectClass(lock)), "getName"))
-	return Lock{Kind: kind, Class: locks.LockName(class), Hash: java.CallStatic[int32](c, r.names.system, r.names.identityHash, jni.Ref(lock))}
-}
-
-// findMonitorHolders asks the waiters what they hold: in a cycle, every holder is a waiter too.
-func (r *graphReader) findMonitorHolders(c *java.Calls, waiters map[int64]*waiter) {
-	wanted := map[int32][]*waiter{}
-	for _, w := range waiters {
-		if w.lock.Kind == "monitor" {
-			wanted[w.lock.Hash] = append(wanted[w.lock.Hash], w)
-		}
-	}
-	for _, holder := range waiters {
-		if len(wanted) == 0 {
-			return
-		}
-		owned, _ := r.tool.GetOwnedMonitorInfo(jvmti.Thread(holder.thread))
-		for _, monitor := range owned {
-			hash, _ := r.tool.GetObjectHashCode(monitor)
-			for _, w := range wanted[hash] {
-				w.lock.HeldBy = holder.id
-			}
-			delete(wanted, hash)
-			c.Env.DeleteLocalRef(monitor)
 		}
 	}
 }

@@ -66,7 +66,7 @@ func dump(ctx context.Context, host *probe.Host, env jni.Env, table *stacks.Tabl
 		case 0:
 			frames = append(frames, snapshot.Frame{Function: "[no Java frames]"})
 		case maxDepth:
-			frames = append(frames, snapshot.Frame{Function: "[truncated]"})
+			frames = append(frames, snapshot.Frame{Function: stacks.Truncated})
 		}
 		table.Add(stacks.Intern(frames, "state", stack.State.String()), 1, 1)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goagent/goagent/agent/internal/java"
 	"github.com/goagent/goagent/agent/internal/options"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/agent/internal/stacks"
@@ -60,8 +61,7 @@ func Find(c *probe.Context, tool jvmti.Env, handlers jvmti.Callbacks, searches [
 
 func (f *finder) offerLoaded(env jni.Env) error {
 	classes, err := f.probe.JVMTI.GetLoadedClasses()
-	// For -Xcheck:jni on JDK 8 and 11, which counts the references.
-	_ = env.EnsureLocalCapacity(len(classes) + 32)
+	_ = java.MakeRoom(env, len(classes))
 	for _, class := range classes {
 		if status, _ := f.probe.JVMTI.GetClassStatus(class); status&jvmti.ClassPrepared != 0 {
 			f.offer(env, class)

@@ -1,6 +1,5 @@
-// Package breakpoint counts the hits of break=. It also holds what that shares with the natives: the JVM's
-// one set of breakpoints, and the search for classes by name.
-package breakpoint
+// Package hits counts the hits of break=.
+package hits
 
 import (
 	"cmp"
@@ -9,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/goagent/goagent/agent/internal/breakpoint"
 	"github.com/goagent/goagent/agent/internal/options"
 	"github.com/goagent/goagent/agent/internal/probe"
 	"github.com/goagent/goagent/exporter/snapshot"
@@ -19,7 +19,7 @@ import (
 // maxCopies bounds the classes that one break= keeps loaded, where an application redeploys again and again.
 const maxCopies = 64
 
-var hits = &snapshot.Metric{
+var hitCount = &snapshot.Metric{
 	Name: "jvm_breakpoint_hits_total", Type: snapshot.TypeCounter, Labels: []string{"method"}, MaxLabelSets: options.MaxRepeats,
 	Help: "Times that a thread reached the method or line named by break=.",
 }
@@ -28,14 +28,11 @@ var hits = &snapshot.Metric{
 var Probe = &probe.Probe{
 	Name: "breakpoints", Summary: "Hits of the methods and lines named by break=.",
 	AskedFor:   func(o *options.Options) bool { return o.Breaks != nil },
-	TurnedOnBy: "break=CLASS.METHOD", NeedsJVMTI: true, Metrics: []*snapshot.Metric{hits}, Start: start,
+	TurnedOnBy: "break=CLASS.METHOD", NeedsJVMTI: true, Metrics: []*snapshot.Metric{hitCount}, Start: start,
 }
 
 func start(c *probe.Context) error {
-	if c.Options.Breaks == nil {
-		return probe.NotApplicable("add break=CLASS.METHOD to the agent's options")
-	}
-	table, err := Shared(c)
+	table, err := breakpoint.Shared(c)
 	if err != nil {
 		return err
 	}
@@ -44,15 +41,15 @@ func start(c *probe.Context) error {
 		return err
 	}
 	var counters []*counter
-	var searches []*Search
+	var searches []*breakpoint.Search
 	for _, place := range c.Options.Breaks {
 		k := &counter{place: place, table: table, tool: c.JVMTI}
-		k.search = Search{Option: "break=" + place.String(), Class: place.Class, Apply: k.apply}
+		k.search = breakpoint.Search{Option: "break=" + place.String(), Class: place.Class, Apply: k.apply}
 		counters, searches = append(counters, k), append(searches, &k.search)
 	}
 	c.PublishLive(func() (samples []snapshot.Sample) {
 		for _, k := range counters {
-			samples = append(samples, hits.Of(float64(k.hits.Load()), k.place.String()))
+			samples = append(samples, hitCount.Of(float64(k.hits.Load()), k.place.String()))
 		}
 		return samples
 	})
@@ -62,14 +59,14 @@ func start(c *probe.Context) error {
 		}
 		return nil, nil
 	})
-	return Find(c, tool, jvmti.Callbacks{}, searches)
+	return breakpoint.Find(c, tool, jvmti.Callbacks{}, searches)
 }
 
 type counter struct {
 	place  options.Place
-	table  *Table
+	table  *breakpoint.Table
 	tool   jvmti.Env
-	search Search
+	search breakpoint.Search
 	hits   atomic.Uint64
 
 	mutex  sync.Mutex
@@ -78,9 +75,9 @@ type counter struct {
 
 // classCopy is the class in one loader.
 type classCopy struct {
-	listener Listener
+	listener breakpoint.Listener
 	// class has only the methods that matched, and no reference.
-	class Class
+	class breakpoint.Class
 	// lastUse is the count of hits when the copy was last hit or loaded.
 	lastUse atomic.Uint64
 	// sites and ready are guarded by counter.mutex.
@@ -88,12 +85,12 @@ type classCopy struct {
 	ready bool
 }
 
-func (k *counter) apply(_ jni.Env, class *Class) error {
+func (k *counter) apply(_ jni.Env, class *breakpoint.Class) error {
 	sites, err := class.Sites(k.tool, k.place)
 	if err != nil {
 		return err
 	}
-	added := &classCopy{class: Class{Name: class.Name}, sites: sites}
+	added := &classCopy{class: breakpoint.Class{Name: class.Name}, sites: sites}
 	for _, method := range class.Methods {
 		if slices.ContainsFunc(sites, func(at jvmti.Frame) bool { return at.Method == method.ID }) {
 			added.class.Methods = append(added.class.Methods, method)

@@ -1,3 +1,5 @@
+// Package breakpoint is what break= shares with the natives: the JVM's one set of breakpoints, and the
+// search for classes by name.
 package breakpoint
 
 import (
