@@ -2,76 +2,86 @@ package exporter
 
 import (
 	"bytes"
-	"compress/gzip"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 
 	"github.com/goagent/goagent/exporter/snapshot"
 )
 
 // scraper serves /metrics. Scrapes take turns, so that all share one set of buffers.
 type scraper struct {
-	turn    slots
-	encoder http.Handler
-	encoded bufferedResponse
-	packed  bytes.Buffer
-	// packer replaces promhttp's gzip, whose level is slower and whose pooled buffers the collector drops.
-	packer *gzip.Writer
+	turn     slots
+	gatherer gatherer
+	// registry has the metrics of the agent's own runtime, if they are wanted.
+	registry        *prometheus.Registry
+	encoded, packed bytes.Buffer
 }
 
 func newScraper(board *snapshot.Board, goMetrics bool, log *logger) *scraper {
-	var source prometheus.Gatherer = &gatherer{board: board, log: log}
+	s := &scraper{turn: make(slots, 1), gatherer: gatherer{board: board, log: log}}
 	if goMetrics {
-		source = withGoMetrics(source)
+		s.registry = prometheus.NewRegistry()
+		s.registry.MustRegister(prometheus.NewGoCollector()) //nolint:staticcheck // Its successor's package would link in database/sql.
 	}
-	return &scraper{turn: make(slots, 1), encoder: promhttp.HandlerFor(source, promhttp.HandlerOpts{
-		ErrorLog: log, ErrorHandling: promhttp.ContinueOnError, EnableOpenMetrics: true, DisableCompression: true,
-	})}
-}
-
-// Println takes promhttp's messages.
-func (l *logger) Println(values ...any) { l.printf("%s", fmt.Sprintln(values...)) }
-
-func withGoMetrics(source prometheus.Gatherer) prometheus.Gatherer {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(prometheus.NewGoCollector()) //nolint:staticcheck // Its successor's package would link in database/sql.
-	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		own, err := registry.Gather()
-		families, _ := source.Gather()
-		return slices.Concat(own, families), err // go_ sorts before goagent_.
-	})
+	return s
 }
 
 func (s *scraper) serve(w http.ResponseWriter, r *http.Request) error {
-	return respond(w, r, s.turn, "", func() ([]byte, error) {
-		s.encoded.Reset()
-		s.encoded.header = w.Header()
-		s.encoder.ServeHTTP(&s.encoded, r)
+	format := expfmt.NegotiateAccept(r.Header, expfmt.DefaultOpenMetricsAcceptedFormats()...)
+	return respond(w, r, s.turn, string(format), func() ([]byte, error) {
+		body, err := s.encode(format, r.URL.Query()["name[]"])
 		w.Header().Add("Vary", "Accept-Encoding")
-		if !acceptsGzip(r) {
-			return bytes.Clone(s.encoded.Bytes()), nil
+		if err == nil && acceptsGzip(r) {
+			w.Header().Set("Content-Encoding", "gzip")
+			body = s.pack(body)
 		}
-		w.Header().Set("Content-Encoding", "gzip")
-		return bytes.Clone(s.pack(s.encoded.Bytes())), nil
+		return bytes.Clone(body), err
 	})
 }
 
-// pack ignores errors: the level is valid, and a bytes.Buffer takes every write.
-func (s *scraper) pack(body []byte) []byte {
-	if s.packer == nil {
-		s.packer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed)
+// encode writes the named metrics, or all if there are no names.
+func (s *scraper) encode(format expfmt.Format, names []string) ([]byte, error) {
+	isWanted := func(name string) bool { return names == nil || slices.Contains(names, name) }
+	s.encoded.Reset()
+	encoder := expfmt.NewEncoder(&s.encoded, format)
+	if s.registry != nil { // go_ sorts before goagent_.
+		families, err := s.registry.Gather()
+		for _, family := range families {
+			if isWanted(family.GetName()) {
+				err = errors.Join(err, encoder.Encode(family))
+			}
+		}
+		if err != nil {
+			s.gatherer.reportOnce(err.Error())
+		}
 	}
+	for f := range s.gatherer.gather {
+		if !isWanted(f.metric.Name) {
+			continue
+		}
+		if err := f.appendTo(&s.encoded, encoder, format); err != nil {
+			s.gatherer.reportOnce(fmt.Sprintf("%q: %v", f.metric.Name, err))
+		}
+	}
+	err := encoder.(expfmt.Closer).Close()
+	return s.encoded.Bytes(), err
+}
+
+// pack ignores errors: the level is valid, and a bytes.Buffer takes every write. For the same result, that
+// level takes half the time and a quarter of the memory of the standard library's fastest.
+func (s *scraper) pack(body []byte) []byte {
 	s.packed.Reset()
-	s.packer.Reset(&s.packed)
-	_, _ = s.packer.Write(body)
-	_ = s.packer.Close()
+	packer, _ := gzip.NewWriterLevel(&s.packed, gzip.StatelessCompression)
+	_, _ = packer.Write(body)
+	_ = packer.Close()
 	return s.packed.Bytes()
 }
 
@@ -84,12 +94,3 @@ func acceptsGzip(r *http.Request) bool {
 	}
 	return false
 }
-
-// bufferedResponse collects promhttp's output. The status is always 200: the gatherer never fails.
-type bufferedResponse struct {
-	bytes.Buffer
-	header http.Header
-}
-
-func (b *bufferedResponse) Header() http.Header { return b.header }
-func (b *bufferedResponse) WriteHeader(int)     {}

@@ -282,3 +282,38 @@ func BenchmarkScrape(b *testing.B) {
 		}
 	}
 }
+
+// A server that has scraped before must say what a new one would.
+func TestEarlierScrapesLeaveNoTrace(t *testing.T) {
+	f := startServer(t)
+	gauge, summary, histogram := metric("a", snapshot.TypeGauge, "l"), metric("b", snapshot.TypeSummary, "l"), metric("c", snapshot.TypeHistogram, "l")
+	histograms := []*snapshot.Histogram{histogramOf(), histogramOf(time.Second)}
+	sample := rapid.Custom(func(t *rapid.T) snapshot.Sample {
+		return snapshot.Sample{
+			Metric: rapid.SampledFrom([]*snapshot.Metric{gauge, summary, histogram}).Draw(t, "metric"),
+			Labels: []string{rapid.SampledFrom([]string{"x", "y"}).Draw(t, "label")},
+			Value:  float64(rapid.IntRange(0, 1).Draw(t, "value")), Count: rapid.Uint64Max(1).Draw(t, "count"),
+			Histogram: rapid.SampledFrom(histograms).Draw(t, "histogram"),
+		}
+	})
+	board := f.http.Handler.(*routes).board
+	used := newScraper(board, false, f.log)
+	rapid.Check(t, func(t *rapid.T) {
+		for _, samples := range rapid.SliceOfN(rapid.SliceOfN(sample, 0, 3), 20, 20).Draw(t, "scrapes") {
+			f.probe.Publish(samples)
+			format := expfmt.NewFormat(rapid.SampledFrom([]expfmt.FormatType{expfmt.TypeTextPlain, expfmt.TypeProtoDelim}).Draw(t, "format"))
+			got, err := used.encode(format, nil)
+			if want, _ := newScraper(board, false, f.log).encode(format, nil); err != nil || string(got) != string(want) {
+				t.Fatalf("got %q, %v; want %q", got, err, want)
+			}
+		}
+	})
+}
+
+func TestNamesNarrowAScrape(t *testing.T) {
+	f := startServer(t, func(c *Config, _ *limits) { c.GoMetrics = true })
+	got := f.expect("/metrics?name[]=goagent_probe_up&name[]=go_threads", 200, "goagent_probe_up{").body
+	if strings.Count(got, "# TYPE") != 2 || !strings.Contains(got, "\ngo_threads ") {
+		t.Errorf("want those two metrics alone:\n%s", got)
+	}
+}

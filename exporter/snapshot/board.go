@@ -39,8 +39,8 @@ type Board struct {
 // that the probe serves when it is up.
 func (b *Board) Add(name, summary string, routes ...string) *Source {
 	source := &Source{
-		name: name, summary: summary, routes: routes, state: Off,
-		drops: map[string]func() uint64{}, profiles: map[string]ProfileFunc{}, documents: map[string]DocumentFunc{},
+		name: name, summary: summary, routes: routes, labels: []string{name}, state: Off,
+		profiles: map[string]ProfileFunc{}, documents: map[string]DocumentFunc{},
 	}
 	b.sources = append(b.sources, source)
 	return source
@@ -56,15 +56,18 @@ func (b *Board) Statuses() []Status {
 }
 
 // Samples returns every current sample. Those of one metric need not be adjacent.
-func (b *Board) Samples() []Sample {
-	samples := append(make([]Sample, 0, 384), BuildInfo.Of(1, b.Version, runtime.Version()))
+func (b *Board) Samples() []Sample { return b.AppendSamples(nil) }
+
+// AppendSamples is Samples for a caller that reuses its slice.
+func (b *Board) AppendSamples(samples []Sample) []Sample {
+	samples = append(samples, BuildInfo.Of(1, b.Version, runtime.Version()))
 	for _, source := range b.sources {
 		samples = source.appendSamples(samples)
 		switch status := source.Status(); status.State {
 		case Up:
-			samples = append(samples, ProbeUp.Of(1, status.Name), SnapshotAge.Of(status.Age.Seconds(), status.Name))
+			samples = append(samples, ProbeUp.Of(1, source.labels...), SnapshotAge.Of(status.Age.Seconds(), source.labels...))
 		case Down:
-			samples = append(samples, ProbeUp.Of(0, status.Name))
+			samples = append(samples, ProbeUp.Of(0, source.labels...))
 		case Off:
 		}
 	}

@@ -2,9 +2,7 @@ package snapshot
 
 import (
 	"fmt"
-	"maps"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 )
@@ -34,6 +32,8 @@ type Status struct {
 type Source struct {
 	name, summary string
 	routes        []string
+	// labels holds the name, for the series that describe the probe.
+	labels []string
 
 	mutex   sync.Mutex
 	state   State
@@ -42,9 +42,14 @@ type Source struct {
 	// since is when the samples were last known to be current; zero while they still are.
 	since     time.Time
 	live      func() []Sample
-	drops     map[string]func() uint64
+	drops     []dropCount
 	profiles  map[string]ProfileFunc
 	documents map[string]DocumentFunc
+}
+
+type dropCount struct {
+	labels []string
+	read   func() uint64
 }
 
 // SetState records the probe's state and the reason for it.
@@ -83,11 +88,11 @@ func (s *Source) PublishLive(read func() []Sample) {
 	s.live = read
 }
 
-// CountDrops feeds goagent_events_dropped_total for one kind of event.
+// CountDrops feeds goagent_events_dropped_total for one kind of event. Call it once for each kind.
 func (s *Source) CountDrops(event string, count func() uint64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.drops[event] = count
+	s.drops = append(s.drops, dropCount{[]string{event}, count})
 }
 
 // ServeProfile supplies /debug/pprof/NAME.
@@ -118,14 +123,14 @@ func (s *Source) Status() Status {
 // appendSamples leaves out a probe that is not up: its last values would look current.
 func (s *Source) appendSamples(all []Sample) []Sample {
 	s.mutex.Lock()
-	state, samples, live, drops := s.state, s.samples, s.live, maps.Clone(s.drops)
+	state, samples, live, drops := s.state, s.samples, s.live, s.drops
 	s.mutex.Unlock()
 	if state != Up {
 		return all
 	}
 	all = append(all, samples...)
-	for _, event := range slices.Sorted(maps.Keys(drops)) {
-		all = append(all, EventsDropped.Of(float64(drops[event]()), event))
+	for _, drop := range drops {
+		all = append(all, EventsDropped.Of(float64(drop.read()), drop.labels...))
 	}
 	if live != nil {
 		all = append(all, s.readLive(live)...)
