@@ -27,7 +27,10 @@ type Host struct {
 
 // NewHost takes the shared JVMTI environment, unless the options forbid it.
 func NewHost(a *agent.Agent, o *options.Options) (host *Host, err error) {
-	host = &Host{Agent: a, Options: o, poller: newPoller(o.Interval)}
+	host = &Host{Agent: a, Options: o}
+	if host.poller, err = newPoller(o.Interval); err != nil {
+		return nil, err
+	}
 	if o.JVMTI {
 		host.JVMTI, err = a.NewEnv(jvmti.CanGetLineNumbers | jvmti.CanGetSourceFileName | jvmti.CanGetBytecodes)
 		if err != nil {

@@ -3,9 +3,11 @@ package probe
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/goagent/goagent/agent"
+	"github.com/goagent/goagent/agent/capture"
 	"github.com/goagent/goagent/exporter/snapshot"
 	"github.com/goagent/goagent/jni"
 )
@@ -35,6 +37,9 @@ func (c *Context) OnPoller() func(ctx context.Context, job func(jni.Env) error) 
 		result := make(chan error, 1)
 		jobs := c.poller.jobs
 		run := func(env jni.Env) {
+			if ctx.Err() != nil {
+				return
+			}
 			err := agent.Protect(func() error { return env.WithLocalFrame(32, func() error { return job(env) }) })
 			if panicked := (*agent.PanicError)(nil); errors.As(err, &panicked) {
 				c.Fail(err)
@@ -45,6 +50,7 @@ func (c *Context) OnPoller() func(ctx context.Context, job func(jni.Env) error) 
 			select {
 			case jobs <- run:
 				jobs = nil
+				c.poller.alarm.Wake()
 			case err := <-result:
 				return err
 			case <-ctx.Done():
@@ -60,15 +66,18 @@ type poll struct {
 }
 
 type poller struct {
-	interval  time.Duration
-	wanted    bool
-	polls     []*poll
-	jobs      chan func(jni.Env)
+	interval time.Duration
+	wanted   bool
+	polls    []*poll
+	jobs     chan func(jni.Env)
+	// alarm carries no records. The poller sleeps on it, because a Go timer would wake three threads for each poll.
+	alarm     *capture.Ring
 	firstPoll chan struct{}
 }
 
-func newPoller(interval time.Duration) *poller {
-	return &poller{interval: interval, jobs: make(chan func(jni.Env)), firstPoll: make(chan struct{})}
+func newPoller(interval time.Duration) (*poller, error) {
+	alarm, err := capture.NewRing(0)
+	return &poller{interval: interval, jobs: make(chan func(jni.Env), 1), alarm: alarm, firstPoll: make(chan struct{})}, err
 }
 
 func (p *poller) start(a *agent.Agent) {
@@ -80,25 +89,24 @@ func (p *poller) start(a *agent.Agent) {
 }
 
 func (p *poller) run(ctx context.Context, env jni.Env) error {
-	timer := time.NewTimer(settleTime)
-	for first := true; ; {
+	announce := sync.OnceFunc(func() { close(p.firstPoll) })
+	for due := time.Now().Add(settleTime); ctx.Err() == nil; {
+		if now := time.Now(); !now.Before(due) {
+			// The margin keeps values within the interval when a poll is slow or late.
+			due = now.Add(p.interval - p.interval/20)
+			if heapIsFull := p.pollAll(env); heapIsFull {
+				due = time.Now().Add(max(p.interval, fullHeapPause))
+			}
+			announce()
+		}
 		select {
-		case <-ctx.Done():
-			return nil
 		case job := <-p.jobs:
 			job(env)
-		case <-timer.C:
-			// The margin keeps values within the interval when a poll is slow or late.
-			timer.Reset(p.interval - p.interval/20)
-			if heapIsFull := p.pollAll(env); heapIsFull {
-				timer.Reset(max(p.interval, fullHeapPause))
-			}
-			if first {
-				close(p.firstPoll)
-				first = false
-			}
+		default:
+			p.alarm.Wait(ctx, time.Until(due))
 		}
 	}
+	return nil
 }
 
 func (p *poller) pollAll(env jni.Env) (heapIsFull bool) {
