@@ -26,7 +26,7 @@ static bool stderr_is_closed;
 static int placeholders[3], placeholder_count;
 
 static const char *const settings[] = {
-    "GOMAXPROCS=2",
+    "GOMAXPROCS=1", // A second processor brings its own caches of memory, and threads that spin in search of work.
     "GOGC=50",
     "GOMEMLIMIT=off",
     "GOTRACEBACK=single",

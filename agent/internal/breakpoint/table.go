@@ -5,6 +5,7 @@ package breakpoint
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -60,6 +61,8 @@ func Shared(c *probe.Context) (*Table, error) {
 			return nil, err
 		}
 		shared = table
+		// Java threads now enter Go, and block in it. With one processor, each such call would hold up the others for a moment.
+		runtime.GOMAXPROCS(2)
 	}
 	if err := Reserve(c, table.tool, jvmti.CanGenerateBreakpointEvents); err != nil {
 		return nil, err
