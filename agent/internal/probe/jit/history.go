@@ -48,7 +48,7 @@ func Running() bool {
 }
 
 // Compilations returns the code of a method, written com.example.Outer$Inner.method, oldest first:
-// all that is live, and what is remembered of the rest. It lags the JVM by some tens of milliseconds.
+// all that is live, and what is remembered of the rest. It lags the JVM by up to a fifth of a second.
 // Like [Targets] and [Watch], it never calls the JVM, and any goroutine may call it.
 func Compilations(method string) []Compilation {
 	return withLedger(func(l *ledger) []Compilation { return l.compilationsOf(method) })

@@ -22,7 +22,7 @@ func (t *tracker) account(env jni.Env, w wait) {
 		return
 	}
 
-	duration, tick := w.end-w.start, time.Duration(1)<<t.tickBits
+	duration, tick := w.end-w.start, t.budget.tick()
 	t.durations[w.kind].Observe(duration)
 	if w.kind == pinnedWait {
 		within(t.pinning, func() error {
@@ -47,7 +47,8 @@ func (t *tracker) account(env jni.Env, w wait) {
 
 // settle charges what has waited long enough for a sample, and publishes.
 func (t *tracker) settle(env jni.Env, now time.Duration) {
-	t.adjustTick(now - t.lastSettled)
+	t.budget.spend(takeStacksWanted(), now-t.lastSettled)
+	setTickBits(t.budget.tickBits)
 	t.lastSettled = now
 	before := t.waiters.charges + t.holders.charges + t.pinners.charges
 	t.pinned.settle(now, t.pinners)

@@ -126,8 +126,10 @@ func readRecords(ring *capture.Ring, introduced func(kind, int64, jni.Object), f
 func inProgress() iter.Seq[wait] {
 	return func(yield func(wait) bool) {
 		tables := [][]C.wait_slot{state.near[:]}
-		if atomic.LoadUint32((*uint32)(&state.far_count)) > 0 {
-			tables = append(tables, state.far[:])
+		for i := range state.block_counts {
+			if atomic.LoadUint32((*uint32)(&state.block_counts[i])) > 0 {
+				tables = append(tables, state.far[i*C.WAITS_BLOCK_SLOTS:][:C.WAITS_BLOCK_SLOTS])
+			}
 		}
 		for _, table := range tables {
 			for i := range table {

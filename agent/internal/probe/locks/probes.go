@@ -26,7 +26,7 @@ var (
 	}
 	waiterSeconds = &snapshot.Metric{
 		Name: "jvm_lock_waiter_seconds_total", Type: snapshot.TypeCounter, Labels: siteLabels, MaxLabelSets: 2 * (namedSites + 1),
-		Help: "Time spent waiting for locks, by the method that waited. Above about 300 waits a second, the split by method is an estimate from samples.",
+		Help: "Time spent waiting for locks, by the method that waited. Above about 50 waits a second, the split by method is an estimate from samples.",
 	}
 	holderSeconds = &snapshot.Metric{
 		Name: "jvm_lock_holder_seconds_total", Type: snapshot.TypeCounter, Labels: siteLabels, MaxLabelSets: 2 * (namedSites + 1),
@@ -38,7 +38,7 @@ var (
 	}
 	pinnerSeconds = &snapshot.Metric{
 		Name: "jvm_virtual_thread_pinned_method_seconds_total", Type: snapshot.TypeCounter, Labels: []string{"method"}, MaxLabelSets: namedSites + 1,
-		Help: "Pinned time, by the method that pinned. Above about 300 waits a second, the split by method is an estimate from samples.",
+		Help: "Pinned time, by the method that pinned. Above about 50 waits a second, the split by method is an estimate from samples.",
 	}
 )
 

@@ -76,13 +76,13 @@ func (s *sampler) sampleIfDue(env jni.Env, now time.Duration) (time.Duration, er
 		}
 	}
 	// A hold that has gone on for long needs few samples.
-	s.interval = max(s.spend(now), min(s.quietFor(now)/10, time.Second))
+	s.interval = max(s.spend(now), s.tracker.budget.stretch(shortestInterval), min(s.quietFor(now)/10, time.Second))
 	pause := s.interval/2 + rand.N(s.interval)
 	s.due = capture.Now() + pause
 	return pause, nil
 }
 
-// spend returns the interval that the budget allows after a sample.
+// spend returns the least interval that pays for a sample.
 func (s *sampler) spend(now time.Duration) time.Duration {
 	cost, rest := s.heldUp, time.Duration(safepointRest)
 	if s.tool != 0 {
@@ -93,9 +93,9 @@ func (s *sampler) spend(now time.Duration) time.Duration {
 	s.savings = min(s.savings+(now-s.lastSample)/rest, maxSavings) - cost
 	s.lastSample = now
 	if s.savings > 0 {
-		return shortestInterval
+		return 0
 	}
-	return max(shortestInterval, rest*s.cost)
+	return rest * s.cost
 }
 
 func (s *sampler) countSince(started time.Duration) {

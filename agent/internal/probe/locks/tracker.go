@@ -2,7 +2,6 @@ package locks
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/goagent/goagent/agent/capture"
@@ -17,8 +16,6 @@ const (
 	settleInterval = 200 * time.Millisecond
 	// pinningDelay keeps the 10 ms that VirtualThread takes to patch out of the way of a short-lived JVM.
 	pinningDelay = 30 * time.Millisecond
-	// stacksPerSecond is the budget for the stacks that waiting and releasing threads take.
-	stacksPerSecond = 300
 )
 
 // tracker is the worker's state.
@@ -37,7 +34,7 @@ type tracker struct {
 	waiters, holders, pinners *ledger
 	pinned                    *lockClass
 
-	tickBits    int
+	budget      budget
 	lastSettled time.Duration
 	changed     bool
 }
@@ -113,7 +110,7 @@ func (t *tracker) step(env jni.Env) (busy, quiet time.Duration) {
 	now := capture.Now()
 	oldest := t.survey(env, now)
 	hasLongWait.Store(now-oldest > longWait)
-	busy, quiet = probe.BatchTime, time.Hour
+	busy, quiet = t.budget.stretch(probe.BatchTime), time.Hour
 	if oldest < now || !t.registry.isEmpty() {
 		quiet = time.Second
 	}
@@ -140,19 +137,4 @@ func (t *tracker) survey(env jni.Env, now time.Duration) (oldest time.Duration) 
 		t.registry.noteWaiter(env, w, now)
 	}
 	return oldest
-}
-
-// adjustTick keeps the stacks within budget. A wait gets one if it spans a tick, which makes its
-// chance proportional to its length.
-func (t *tracker) adjustTick(elapsed time.Duration) {
-	const shortestUseful, longest = 16, 36
-	switch load := float64(takeStacksWanted()) / elapsed.Seconds() / stacksPerSecond; {
-	case load > 1:
-		t.tickBits = min(max(t.tickBits, shortestUseful)+int(math.Ceil(math.Log2(load))), longest)
-	case load < 0.05:
-		t.tickBits = max(t.tickBits-4, 0)
-	case load < 0.4:
-		t.tickBits = max(t.tickBits-1, 0)
-	}
-	setTickBits(t.tickBits)
 }

@@ -34,13 +34,18 @@ static bool take(wait_slot *slot, int64_t key) {
     return __atomic_compare_exchange_n(&slot->key, &free, key, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
+static void count_far(wait_slot *slot, int change) {
+    ADD(waits.block_counts[(slot - waits.far) / WAITS_BLOCK_SLOTS], change);
+    ADD(waits.far_count, change);
+}
+
 static wait_slot *claim(int64_t key) {
     // A wait that ended unseen, by a StackOverflowError for one, has left its slot behind.
     wait_slot *slot = find(key);
     if (slot || take(slot = near_slot(key), key)) return slot;
     for (int probe = 0; probe < FAR_PROBES; probe++) {
         if (take(slot = far_slot(key, probe), key)) {
-            ADD(waits.far_count, 1);
+            count_far(slot, 1);
             return slot;
         }
     }
@@ -112,7 +117,7 @@ static void end(void *jni, int kind, void *thread) {
     wait_record record = {.thread = id, .start = slot->start, .end = capture_now(), .lock = slot->lock};
     STORE(slot->start, 0);
     STORE(slot->key, 0);
-    if (slot != near_slot(id * 4)) ADD(waits.far_count, -1);
+    if (slot != near_slot(id * 4)) count_far(slot, -1);
     emit(kind, record, may_take_stack(record.start, record.end) ? thread : NULL);
 }
 

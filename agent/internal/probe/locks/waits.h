@@ -9,6 +9,7 @@ enum { WAIT_MONITOR = 1, WAIT_JUC, WAIT_PINNED, RECORD_RELEASE, RECORD_LOCK, REC
 #define WAITS_MAX_DEPTH 64
 #define WAITS_NEAR_SLOTS 512
 #define WAITS_FAR_SLOTS 65536
+#define WAITS_BLOCK_SLOTS 128
 
 // A wait in progress. The thread that waits claims the key, and sets start last.
 typedef struct {
@@ -38,7 +39,8 @@ typedef struct {
     uint32_t tick_bits; // a stack is taken for a wait that spans a tick of 2^tick_bits ns
 
     _Alignas(64) uint32_t stacks_wanted;
-    uint32_t far_count;
+    // The far slots in use: in all, and in each block, so that the reader can skip most.
+    uint32_t far_count, block_counts[WAITS_FAR_SLOTS / WAITS_BLOCK_SLOTS];
     // Most threads get the near slot for their id. The far ones stay untouched until two collide.
     _Alignas(64) wait_slot near[WAITS_NEAR_SLOTS];
     wait_slot far[WAITS_FAR_SLOTS];
