@@ -2,127 +2,166 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/goagent/goagent/bench/report"
+	"github.com/goagent/goagent/internal/jvmtest"
 )
+
+// turnLength is far shorter than the swings in a shared machine's speed.
+const turnLength = 100 * time.Millisecond
 
 // contest is a kind of work at which JVMs take turns.
 type contest struct {
 	title, description, unit string
 	// mayLose is the target, in per cent of throughput, or 0 if there is none.
 	mayLose float64
-	// work runs for about the given time, and returns how much it did and how long that took.
-	work          func(g *guest, length time.Duration) (operations float64, took time.Duration)
-	warmUp, slice time.Duration
-	slices        int
+	// begin sets a JVM to work. End stops it, and returns how much it did.
+	begin func(*guest) (end func() float64)
+	// The work has either a length, or an end of its own that isDone looks for.
+	warmUp, length time.Duration
+	isDone         func(*guest) bool
 
-	score
+	speed, cost results
+	shares      map[string]report.Estimate
 }
 
-// compete runs the contests one after another in each round's JVMs.
+// compete runs the contests one after another in each heat's JVMs.
 func (s *session) compete(p plan, start func(*subject) *guest, contests ...*contest) {
 	for _, c := range contests {
-		c.score, c.slices = newScore(), max(2, s.scaled(c.slices))
-		c.warmUp = max(c.slice, time.Duration(s.scaled(int(c.warmUp))))
+		c.speed, c.cost, c.shares = results{}, results{}, map[string]report.Estimate{}
+		c.warmUp, c.length = time.Duration(s.scaled(int(c.warmUp))), time.Duration(s.scaled(int(c.length)))
 	}
-	for round := range p.rounds {
-		guests := startFrozen(p.round(round), start)
+	for number, subjects := range p.heats() {
+		var guests []*guest
+		for _, who := range subjects {
+			g := start(who)
+			g.scrape() // The first one loads the JMX exporter's classes.
+			g.signal(syscall.SIGSTOP)
+			guests = append(guests, g)
+		}
 		for _, c := range contests {
-			c.play(guests, round)
+			c.play(guests, number)
 		}
 		for _, g := range guests {
 			g.stop()
 		}
 	}
+	for _, who := range p.subjects {
+		if who.agent && !who.profiling { // A second sampler would disturb the profile.
+			g := start(who)
+			for _, c := range contests {
+				c.shares[who.key] = c.findShare(g)
+			}
+			g.stop()
+		}
+	}
 	for _, c := range contests {
-		c.print(s, p, c.title, fmt.Sprintf(
-			"%s Each JVM warms up for %v, then runs %d turns of %v, with one scrape if it serves metrics. The bare JVM's last turn ran at %s times the speed of its first.",
-			c.description, c.warmUp, c.slices, c.slice, c.drift.Mean().Format(2)), c.unit, c.mayLose)
+		c.print(s, p)
 	}
 }
 
-func startFrozen(subjects []*subject, start func(*subject) *guest) (guests []*guest) {
-	for _, who := range subjects {
-		g := start(who)
-		g.scrape() // The first one loads the JMX exporter's classes.
-		g.signal(syscall.SIGSTOP)
-		guests = append(guests, g)
-	}
-	return guests
-}
-
-// turn lets a stopped JVM run during f, and returns the CPU time that it used.
-func (g *guest) turn(f func()) time.Duration {
-	before := g.cpuTime()
-	g.signal(syscall.SIGCONT)
-	f()
-	g.signal(syscall.SIGSTOP)
-	return g.cpuTime() - before
-}
-
-func (c *contest) play(guests []*guest, round int) {
-	tallies := map[*guest]*tally{}
-	for _, g := range guests {
-		tallies[g] = &tally{}
-		g.turn(func() { g.scrapeDuring(func() { c.work(g, c.warmUp) }) })
-	}
-	var bareSpeeds []float64
-	for slice := range c.slices {
-		for i := range guests {
-			if slice%2 == 1 { // Going back and forth cancels a steady drift.
-				i = len(guests) - 1 - i
-			}
-			g, t := guests[i], tallies[guests[i]]
-			work := func() {
-				operations, took := c.work(g, c.slice)
-				t.operations, t.wall = t.operations+operations, t.wall+took
-				if g.key == bare {
-					bareSpeeds = append(bareSpeeds, operations/took.Seconds())
-				}
-			}
-			if slice == (c.slices-1)/2 {
-				t.cpu += g.turn(func() { g.scrapeDuring(work) })
-			} else {
-				t.cpu += g.turn(work)
+// heats gives the peers rounds of their own, against a bare JVM. Each JVM more would make the agent's
+// timers and budgets, which run on while it is stopped, weigh more.
+func (p plan) heats() (heats [][]*subject) {
+	for round := range p.rounds {
+		for _, ofPeers := range []bool{false, true} {
+			heat := slices.DeleteFunc(p.round(round), func(who *subject) bool { return who.key != bare && who.peer != ofPeers })
+			if len(heat) > 1 {
+				heats = append(heats, heat)
 			}
 		}
 	}
-	c.drift[round] = bareSpeeds[len(bareSpeeds)-1] / bareSpeeds[0]
-	for g, t := range tallies {
-		c.add(g.subject, round, t)
-	}
+	return heats
 }
 
-// tally is what one JVM did in its turns.
-type tally struct {
+// entrant is one JVM's part in a contest.
+type entrant struct {
+	*guest
+	end        func() float64
+	scraped    func()
 	operations float64
 	wall, cpu  time.Duration
 }
 
-type score struct {
-	speed, cost results
-	// drift shows whether the warm-up was long enough.
-	drift report.Series
+// turn lets a stopped JVM run during f.
+func (e *entrant) turn(f func()) {
+	began, before := time.Now(), e.cpuTime()
+	e.signal(syscall.SIGCONT)
+	f()
+	e.signal(syscall.SIGSTOP)
+	e.wall, e.cpu = e.wall+time.Since(began), e.cpu+e.cpuTime()-before
 }
 
-func newScore() score { return score{results{}, results{}, report.Series{}} }
-
-func (c score) add(who *subject, round int, t *tally) {
-	c.speed.set(who, round, t.operations/t.wall.Seconds())
-	c.cost.set(who, round, t.cpu.Seconds()/t.operations)
+func (c *contest) warm(g *guest) {
+	if c.isDone == nil {
+		end := c.begin(g)
+		g.scrapeDuring(func() { time.Sleep(c.warmUp) })
+		end()
+	}
 }
 
-func (c score) print(s *session, p plan, title, method, unit string, mayLose float64) {
-	table := report.NewTable(title, fmt.Sprintf("JDK %d. %s", s.jdk.Version, method),
-		"Subject", "JVMs", unit+"s a second", "Throughput, bare = 1", "CPU time for each, bare = 1")
+// run waits for a time, or until work with an end of its own is done.
+func (c *contest) run(g *guest, length time.Duration) (isDone bool) {
+	if c.isDone == nil {
+		time.Sleep(length)
+		return false
+	}
+	for began := time.Now(); !isDone && time.Since(began) < length; isDone = c.isDone(g) {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return isDone
+}
+
+func (c *contest) play(guests []*guest, heat int) {
+	var running []*entrant
+	for _, g := range guests {
+		(&entrant{guest: g}).turn(func() { c.warm(g) })
+		running = append(running, &entrant{guest: g})
+	}
+	for turn := 0; len(running) > 0; turn++ {
+		for _, e := range running {
+			e.turn(func() { c.takeTurn(e, turn) })
+			if e.operations > 0 {
+				c.speed.set(e.subject, heat, e.operations/e.wall.Seconds())
+				c.cost.set(e.subject, heat, e.cpu.Seconds()/e.operations)
+			} else if e.wall > c.length+jvmtest.Patience {
+				e.s.Fatalf("%s did not finish", e.name)
+			}
+		}
+		running = slices.DeleteFunc(running, func(e *entrant) bool { return e.operations > 0 })
+	}
+}
+
+func (c *contest) takeTurn(e *entrant, turn int) {
+	if turn == 0 {
+		e.end, e.scraped = c.begin(e.guest), e.startScrape()
+	}
+	if c.run(e.guest, turnLength) || c.isDone == nil && time.Duration(turn+1)*turnLength >= c.length {
+		e.scraped()
+		if e.operations = e.end(); e.operations == 0 {
+			e.s.Fatalf("%s did no work", e.name)
+		}
+	}
+}
+
+func (c *contest) print(s *session, p plan) {
+	method := fmt.Sprintf("JDK %d. %s", s.jdk.Version, c.description)
+	if c.isDone == nil {
+		method += fmt.Sprintf(" Each JVM warms up for %v, and is measured for %v.", c.warmUp, c.length)
+	}
+	table := report.NewTable(c.title, method, "Subject", "JVMs", c.unit+"s a second", "Throughput, bare = 1", "CPU time for each, bare = 1", "The agent's share of the CPU time, %")
 	table.Row(p.subjects[0].name, len(c.speed[bare]), fixed(c.speed.median(bare), 0), 1, fmt.Sprintf("1 (%.2f µs)", 1e6*c.cost.median(bare)))
 	for _, who := range p.subjects[1:] {
-		speed := c.speed[who.key].Ratio(c.speed[bare])
-		table.Row(who.name, len(c.speed[who.key]), fixed(c.speed.median(who.key), 0), speed.Format(3), c.cost[who.key].Ratio(c.cost[bare]).Format(3))
-		if who.key == goagent && mayLose > 0 {
-			table.Target(fmt.Sprintf("under %v %% of throughput lost", mayLose), speed.Format(3), speed.AtLeast(1-mayLose/100))
+		speed, share := c.speed[who.key].Ratio(c.speed[bare]), ""
+		if found := c.shares[who.key]; found != (report.Estimate{}) {
+			share = found.Format(2)
+		}
+		table.Row(who.name, len(c.speed[who.key]), fixed(c.speed.median(who.key), 0), speed.Format(3), c.cost[who.key].Ratio(c.cost[bare]).Format(3), share)
+		if who.key == goagent && c.mayLose > 0 {
+			table.Target(fmt.Sprintf("under %v %% of throughput lost", c.mayLose), speed.Format(3), speed.AtLeast(1-c.mayLose/100))
 		}
 	}
 	table.Print(s)

@@ -4,11 +4,11 @@
 //
 // They take these variables. Lists are separated by spaces.
 //
-//	WORKLOADS    bench: startup idle scrape locks virtual profile tomcat h2 javac events
+//	WORKLOADS    bench: startup idle scrape locks virtual profile tomcat h2 javac probes events
 //	             soak: classes short live virtual
 //	SUBJECTS     goagent nojvmti profiling control jmx-jvm jmx jfr otel async; the bare JVM always runs.
 //	             The control is a second bare JVM, which shows the noise.
-//	OPTIONS      further subjects: the agent with each of these option strings
+//	OPTIONS      further subjects: the agent with each of these option strings, each with an =
 //	ROUNDS       rounds of each workload
 //	PEER_ROUNDS  how many of those rounds the peers join
 //	LENGTH       a factor on warm-up and measuring time, and on the soak's work
@@ -20,7 +20,14 @@
 // A round starts a fresh JVM for each subject, and yields one value for each. Values are paired
 // within rounds, and intervals are taken over rounds, because each JVM has its own luck with the JIT.
 //
-// In throughput workloads the JVMs of a round take short turns, while the others are stopped with
-// SIGSTOP, so that the machine's drift hits all alike. A stopped JVM's timers keep running. So work that
-// is done by the clock, such as the agent's polls, weighs more here than in production, and so do scrapes.
+// In throughput workloads the JVMs of a round take turns of 100 ms, while the others are stopped with
+// SIGSTOP, so that the machine's drift hits all alike. A stopped JVM's clock keeps running. So the agent's
+// polls and its budgets for sampling weigh twice what they do in production, or more with further subjects.
+// Each JVM that serves metrics is scraped once while it is measured.
+//
+// Where perf is installed, one more JVM then runs without a stop, and its samples give the agent's share
+// of the CPU time. That needs a libjvm with symbols. It leaves out what the agent does to the processor's
+// caches, to the JIT's decisions and to the scheduling of other threads.
+//
+// Run it in the foreground: a stopped JVM gets SIGHUP if its shell exits.
 package bench

@@ -76,16 +76,16 @@ func (g *guest) stop() {
 	}
 	g.signal(syscall.SIGKILL)
 	g.Wait()
-	jvmtest.Must(g.s, os.RemoveAll(g.Dir))
+	for _, path := range []string{g.Dir, fmt.Sprintf("/tmp/perf-%d.map", g.Process.Pid), fmt.Sprintf("/tmp/jit-%d.dump", g.Process.Pid)} {
+		jvmtest.Must(g.s, os.RemoveAll(path))
+	}
 }
 
 func (g *guest) signal(signal syscall.Signal) { jvmtest.Must(g.s, g.Process.Signal(signal)) }
 
-// ask sends a command to a program that uses Commands, and returns the numbers in its answer. It
-// does not look before the expected time has passed.
-func (g *guest) ask(command string, expected time.Duration) []float64 {
+// ask sends a command to a program that uses Commands, and returns the numbers in its answer.
+func (g *guest) ask(command string) []float64 {
 	g.Send(command)
-	time.Sleep(expected)
 	return g.answer()
 }
 
@@ -148,12 +148,17 @@ func (g *guest) scrape() float64 {
 	return milliseconds(time.Since(began))
 }
 
-// scrapeDuring scrapes once while work runs.
-func (g *guest) scrapeDuring(work func()) {
+// startScrape returns a function that waits for the scrape.
+func (g *guest) startScrape() (wait func()) {
 	scraped := make(chan error, 1)
 	go func() { scraped <- g.tryScrape() }()
+	return func() { jvmtest.Must(g.s, <-scraped) }
+}
+
+// scrapeDuring scrapes once while work runs.
+func (g *guest) scrapeDuring(work func()) {
+	defer g.startScrape()()
 	work()
-	jvmtest.Must(g.s, <-scraped)
 }
 
 // cpuTime reads the process's CPU clock, which counts nanoseconds and includes threads that have ended.

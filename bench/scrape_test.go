@@ -26,7 +26,7 @@ func scrapes(s *session) {
 		s.timeScrapes(guests, round, few, s.scaled(50))
 		effects.measure(s, guests, round)
 		for _, g := range guests {
-			g.ask(fmt.Sprint("park ", manyThreads), 0)
+			g.ask(fmt.Sprint("park ", manyThreads))
 		}
 		s.timeScrapes(guests, round, many, s.scaled(10))
 		for _, g := range guests {
@@ -77,7 +77,7 @@ const quietTime = 2 * time.Second
 
 func (e sideEffects) measure(s *session, guests []*guest, round int) {
 	since := func(g *guest) (bytes, safepoints, seconds float64) {
-		answer := g.ask("since 0", 0)
+		answer := g.ask("since 0")
 		return answer[0], answer[1], answer[2] / 1e9
 	}
 	for _, g := range guests {

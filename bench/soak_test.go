@@ -56,7 +56,7 @@ func (k soak) run(s *session) {
 		for ; done < steps; done++ {
 			command := fmt.Sprint(k.name, " ", step)
 			plain.Send(command)
-			watched.scrapeDuring(func() { watched.ask(command, 0) })
+			watched.scrapeDuring(func() { watched.ask(command) })
 			plain.answer()
 		}
 		plainStrong, plainWeak := plain.settle()
@@ -84,7 +84,7 @@ func (k soak) run(s *session) {
 
 // settle frees what can be freed, and counts the JNI references that remain.
 func (g *guest) settle() (strong, weak float64) {
-	g.ask("collect 0", 0)
+	g.ask("collect 0")
 	if g.agent {
 		time.Sleep(2 * time.Second) // The agent reads its queues and polls.
 	}

@@ -52,17 +52,17 @@ var catalogue = []*subject{
 // subjects returns the bare JVM, the subjects in SUBJECTS or else the given ones, and those in OPTIONS.
 func (s *session) subjects(keys string) []*subject {
 	chosen := []*subject{catalogue[0]}
-	for _, key := range strings.Fields(cmp.Or(os.Getenv("BENCH_SUBJECTS"), keys)) {
-		index := slices.IndexFunc(catalogue, func(s *subject) bool { return s.key == key })
-		if index < 0 {
-			s.Fatalf("there is no subject %q; `go doc ./bench` lists them", key)
+	for _, key := range strings.Fields(cmp.Or(os.Getenv("BENCH_SUBJECTS"), keys) + " " + os.Getenv("BENCH_OPTIONS")) {
+		isIt := func(who *subject) bool { return who.key == key }
+		switch known := slices.IndexFunc(catalogue, isIt); {
+		case slices.ContainsFunc(chosen, isIt):
+		case known >= 0:
+			chosen = append(chosen, catalogue[known])
+		case strings.Contains(key, "="):
+			chosen = append(chosen, &subject{key: key, name: "goagent, `" + key + "`", agent: true, options: key})
+		default:
+			s.Fatalf("there is no subject %q; `go doc ./bench` lists them, and a switch is written api=true", key)
 		}
-		if !slices.Contains(chosen, catalogue[index]) {
-			chosen = append(chosen, catalogue[index])
-		}
-	}
-	for _, options := range strings.Fields(os.Getenv("BENCH_OPTIONS")) {
-		chosen = append(chosen, &subject{key: options, name: "goagent, `" + options + "`", agent: true, options: options})
 	}
 	return chosen
 }

@@ -34,6 +34,13 @@ func Mean(values []float64) Estimate {
 	return Estimate{mean, mean - margin, mean + margin}
 }
 
+// Percentage estimates a share from a count of samples.
+func Percentage(hits, samples int) Estimate {
+	share := float64(hits) / float64(samples)
+	margin := 1.96 * math.Sqrt(share*(1-share)/float64(samples))
+	return Estimate{100 * share, 100 * (share - margin), 100 * (share + margin)}
+}
+
 // Median returns the middle value.
 func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))

@@ -6,6 +6,7 @@ func TestEstimates(t *testing.T) {
 	spread := Mean([]float64{1, 2, 3, 4, 5})
 	for _, c := range []struct{ got, want string }{
 		{spread.Format(3), "3.000 (1.037 to 4.963)"},
+		{Percentage(100, 10000).Format(2), "1.00 (0.80 to 1.20)"},
 		{spread.AtMost(5), "met"},
 		{spread.AtMost(4), "hidden by noise"},
 		{spread.AtMost(1), "missed"},

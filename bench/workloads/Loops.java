@@ -1,39 +1,59 @@
 import java.util.concurrent.ThreadFactory;
 import java.util.function.IntSupplier;
 
-/** Runs a named loop for so many milliseconds, and answers with the operations done and the nanoseconds taken. */
+/** Starts a named loop, and answers "stop" with the operations done. */
 public class Loops {
+    static final Object BATON = new Object();
     static volatile long sink;
+    static volatile Object garbage;
     static Bank bank;
+    static Thread[] threads;
 
     public static void main(String[] args) {
-        Commands.serve(Loops::run);
+        Commands.serve((name, unused) -> {
+            LockBench.running = !name.equals("stop");
+            if (LockBench.running) {
+                threads = start(name);
+                return new long[0];
+            }
+            Threads.join(threads);
+            return new long[] {LockBench.OPERATIONS.sumThenReset()};
+        });
     }
 
-    static long[] run(String name, int millis) throws Exception {
+    static Thread[] start(String name) throws Exception {
         switch (name) {
             case "monitor":
             case "juc":
-                return time(Threads.PLATFORM, 8, millis, () -> LockBench.fight(name.equals("juc")));
+                return Threads.start(Threads.PLATFORM, 8, () -> LockBench.fight(name.equals("juc")));
             case "yield":
-                return time(Threads.virtual(), 64, millis, repeat(() -> {
+                return repeat(Threads.virtual(), 64, () -> {
                     Thread.yield();
                     return 1;
-                }));
+                });
             case "spawn":
                 ThreadFactory virtual = Threads.virtual();
-                return time(virtual, 1, millis, repeat(() -> {
+                return repeat(virtual, 1, () -> {
                     Threads.join(Threads.start(virtual, 100, () -> {}));
                     return 100;
-                }));
+                });
             case "compute":
-                return time(Threads.PLATFORM, Runtime.getRuntime().availableProcessors(), millis, repeat(() -> {
+                return repeat(Threads.PLATFORM, Runtime.getRuntime().availableProcessors(), () -> {
                     sink = descend(50, System.nanoTime());
                     return 1;
-                }));
+                });
             case "h2":
                 if (bank == null) bank = new Bank();
-                return time(Threads.PLATFORM, 1, millis, repeat(bank::transfer));
+                return repeat(Threads.PLATFORM, 1, bank::transfer);
+            case "allocate":
+                return repeat(Threads.PLATFORM, 1, () -> {
+                    garbage = new byte[240];
+                    return 1;
+                });
+            case "handoff":
+                return repeat(Threads.PLATFORM, 2, Loops::handOver);
+            case "call":
+                return repeat(Threads.PLATFORM, 1, Loops::marked);
             default:
                 throw new IllegalArgumentException(name);
         }
@@ -45,23 +65,29 @@ public class Loops {
         return x;
     }
 
+    /** The timeout frees the thread that is left waiting at the end. */
+    static int handOver() {
+        synchronized (BATON) {
+            BATON.notify();
+            try {
+                BATON.wait(1);
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        return 1;
+    }
+
+    static int marked() {
+        return 1;
+    }
+
     /** Every loop uses LockBench's switch and counter. */
-    static Runnable repeat(IntSupplier step) {
-        return () -> {
+    static Thread[] repeat(ThreadFactory factory, int count, IntSupplier step) {
+        return Threads.start(factory, count, () -> {
             long operations = 0;
             while (LockBench.running) operations += step.getAsInt();
             LockBench.OPERATIONS.add(operations);
-        };
-    }
-
-    static long[] time(ThreadFactory factory, int count, int millis, Runnable body) {
-        LockBench.OPERATIONS.reset();
-        LockBench.running = true;
-        long start = System.nanoTime();
-        Thread[] threads = Threads.start(factory, count, body);
-        Incident.sleep(millis);
-        LockBench.running = false;
-        Threads.join(threads);
-        return new long[] {LockBench.OPERATIONS.sum(), System.nanoTime() - start};
+        });
     }
 }

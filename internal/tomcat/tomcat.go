@@ -2,6 +2,8 @@
 package tomcat
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -80,24 +82,36 @@ func Start(t testing.TB, jdk jvmtest.JDK, run jvmtest.Run) *Server {
 	return &Server{JVM: jvm, URL: "http://127.0.0.1:" + port, t: t}
 }
 
-// Load runs wrk against a path for a whole number of seconds, and returns the number of requests
-// answered. It fails the test if any gets an error.
+// Load runs wrk against a path for a time, and returns the number of requests answered.
 func (s *Server) Load(path string, connections int, duration time.Duration) int {
 	s.t.Helper()
-	arguments := []string{
-		"--threads=1", "--timeout=90s", fmt.Sprint("--connections=", connections), fmt.Sprint("--duration=", int(duration.Seconds())),
-	}
+	stop := s.StartLoad(path, connections)
+	time.Sleep(duration)
+	return stop()
+}
+
+// StartLoad runs wrk until stop, which returns the number of requests answered. That fails the test if any got an error.
+func (s *Server) StartLoad(path string, connections int) (stop func() int) {
+	s.t.Helper()
+	arguments := []string{"--threads=1", "--timeout=90s", "--duration=24h", fmt.Sprint("--connections=", connections)}
 	for _, cookie := range s.cookies(path) {
 		arguments = append(arguments, "--header=Cookie: "+cookie.Name+"="+cookie.Value)
 	}
-	output, err := exec.CommandContext(s.t.Context(), jvmtest.NeedTool(s.t, "wrk"), append(arguments, s.URL+path)...).CombinedOutput()
-	count := regexp.MustCompile(`(\d+) requests in`).FindSubmatch(output)
-	if err != nil || count == nil || regexp.MustCompile(`Non-2xx|Socket errors`).Match(output) {
-		s.t.Fatalf("wrk: %v\n%s", err, output)
+	var output bytes.Buffer
+	wrk := exec.CommandContext(s.t.Context(), jvmtest.NeedTool(s.t, "wrk"), append(arguments, s.URL+path)...)
+	wrk.Stdout, wrk.Stderr = &output, &output
+	jvmtest.Must(s.t, wrk.Start())
+	return func() int {
+		s.t.Helper()
+		err := errors.Join(wrk.Process.Signal(os.Interrupt), wrk.Wait())
+		count := regexp.MustCompile(`(\d+) requests in`).FindSubmatch(output.Bytes())
+		if err != nil || count == nil || regexp.MustCompile(`Non-2xx|Socket errors`).Match(output.Bytes()) {
+			s.t.Fatalf("wrk: %v\n%s", err, &output)
+		}
+		requests, err := strconv.Atoi(string(count[1]))
+		jvmtest.Must(s.t, err)
+		return requests
 	}
-	requests, err := strconv.Atoi(string(count[1]))
-	jvmtest.Must(s.t, err)
-	return requests
 }
 
 // cookies opens a session for wrk to share. Without one, each request for a JSP would leave a new session on the heap.
