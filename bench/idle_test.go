@@ -35,7 +35,7 @@ func idle(s *session) {
 		i.began, i.used = time.Now(), i.cpuTime()
 	}
 	// Scrapes are spread over the interval, so that none meets the work that another left behind.
-	intervals := s.scaled(3)
+	intervals := s.scaled(9) // Long enough for the collection that Go makes every two minutes.
 	turns := time.NewTicker(scrapeInterval / time.Duration(len(idlers)))
 	defer turns.Stop()
 	for range intervals {

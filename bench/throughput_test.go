@@ -48,8 +48,8 @@ func cpuProfile(s *session) {
 func h2(s *session) {
 	s.classpath += ":" + peers.Fetch(s, "com.h2database:h2:2.2.224")
 	c := loop("h2", "H2", "One thread runs transactions of two updates and a range query, on H2 2.2.224 in memory.", "Transaction")
-	c.mayLose, c.warmUp, c.length = 1, 5*time.Second, 3*time.Second
-	s.compete(s.plan("goagent "+loadPeers, 16, 3), s.loops, c)
+	c.mayLose, c.warmUp, c.length = 1, 10*time.Second, 3*time.Second
+	s.compete(s.plan("goagent "+loadPeers, 12, 3), s.loops, c)
 }
 
 func tomcatUnderWrk(s *session) {

@@ -27,9 +27,13 @@ func (b *budget) rate() float64 { return burstRate - b.overdraft/burstSeconds }
 
 func (b *budget) tick() time.Duration { return 1 << b.tickBits }
 
-// stretch lengthens a rest as the rate falls. On a busy machine, each time that the worker wakes it stops a Java thread.
+// stretch lengthens one of the worker's rests while waits are plentiful. On a busy machine, each time that it
+// wakes it stops a Java thread, which may hold the lock.
 func (b *budget) stretch(rest time.Duration) time.Duration {
-	return time.Duration(float64(rest) * burstRate / b.rate())
+	if b.tickBits > 0 {
+		return rest * burstRate / sustainedRate
+	}
+	return rest
 }
 
 // spend takes the number of stacks that the present tick called for.

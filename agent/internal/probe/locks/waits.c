@@ -9,7 +9,7 @@
 #define FAR_PROBES 8
 #define MEMO_SIZE 1024
 // However sudden a burst is, no more stacks than this are taken in 2^27 ns.
-#define STACKS_PER_WINDOW 96
+#define STACKS_PER_WINDOW 48
 
 waits_state waits;
 
