@@ -2,14 +2,11 @@ package bench
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
 	"github.com/goagent/goagent/bench/report"
-	"github.com/goagent/goagent/internal/jvmtest"
 )
 
 // soak is one kind of work, which the program Soak does under the same name.
@@ -68,7 +65,7 @@ func (k soak) run(s *session) {
 			fixed(metrics.Sum("go_memstats_next_gc_bytes")/(1<<20), 1), metrics.Sum("go_goroutines"),
 			strong-plainStrong, weak-plainWeak, fixed(metrics.Sum(k.seen), 0), fixed(metrics.Sum("goagent_events_dropped_total"), 0))
 	}
-	counters := watched.jcmd("PerfCounter.print")
+	counters := watched.Jcmd("PerfCounter.print")
 	for _, name := range k.proofs {
 		count, verdict := s.find(name+`=(\d+)`, counters), "met"
 		if count < float64(done*step) {
@@ -88,18 +85,12 @@ func (g *guest) settle() (strong, weak float64) {
 	if g.agent {
 		time.Sleep(2 * time.Second) // The agent reads its queues and polls.
 	}
-	threads := g.jcmd("Thread.print")
+	threads := g.Jcmd("Thread.print")
 	if g.s.jdk.Version >= 21 {
-		g.jcmd("System.trim_native_heap")
+		g.Jcmd("System.trim_native_heap")
 	}
 	if g.s.jdk.Version > 8 {
 		weak = g.s.find(`weak refs: (\d+)`, threads)
 	}
 	return g.s.find(`JNI global ref\w+: (\d+)`, threads), weak
-}
-
-func (g *guest) jcmd(command string) string {
-	output, err := exec.CommandContext(g.s.Context(), g.s.jdk.Tool("jcmd"), "-J-XX:TieredStopAtLevel=1", strconv.Itoa(g.Process.Pid), command).Output()
-	jvmtest.Must(g.s, err)
-	return string(output)
 }

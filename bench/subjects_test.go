@@ -4,9 +4,7 @@ import (
 	"archive/zip"
 	"cmp"
 	"io/fs"
-	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,7 +40,7 @@ var catalogue = []*subject{
 	{key: goagent, name: "goagent", agent: true},
 	{key: "nojvmti", name: "goagent, `jvmti=false`", agent: true, options: "jvmti=false"},
 	{key: "profiling", name: "goagent, taking a CPU profile", agent: true, profiling: true},
-	{key: "jmx-jvm", name: "JMX exporter, JVM metrics only", peer: true, jmxConfig: `excludeObjectNames: ["*:*"]`},
+	{key: "jmx-jvm", name: "JMX exporter, JVM metrics only", peer: true, jmxConfig: peers.JVMMetricsOnly},
 	{key: "jmx", name: "JMX exporter, defaults", peer: true, jmxConfig: "{}"},
 	{key: "jfr", name: "JFR, defaults", peer: true, flags: flightRecorder},
 	{key: "otel", name: "OpenTelemetry agent, exporters off", peer: true, flags: openTelemetry},
@@ -77,14 +75,8 @@ func (s *session) commandLine(who *subject) (flags []string, address string) {
 		options := "=listen=127.0.0.1:0,address-file=address,strict=true," + who.options
 		return []string{"-agentpath:" + jvmtest.Built(s, "libgoagent.so") + options}, ""
 	case who.jmxConfig != "":
-		config := filepath.Join(s.TempDir(), "config.yaml")
-		jvmtest.Must(s, os.WriteFile(config, []byte(who.jmxConfig), 0o600))
-		// The JMX exporter cannot say which port it took.
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		jvmtest.Must(s, err)
-		address = listener.Addr().String()
-		jvmtest.Must(s, listener.Close())
-		return []string{"-javaagent:" + peers.Fetch(s, peers.JMXExporter) + "=" + address + ":" + config}, address
+		flag, address := peers.JMXExporter(s, who.jmxConfig)
+		return []string{flag}, address
 	case who.flags != nil:
 		return who.flags(s), ""
 	}

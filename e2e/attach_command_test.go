@@ -25,7 +25,7 @@ func attachTarget(t testing.TB, jdk jvmtest.JDK, run jvmtest.Run) *jvmtest.JVM {
 	}
 	jvm := jdk.Start(t, run)
 	jvm.Await("^ready")
-	t.Cleanup(func() { _ = os.Remove("/tmp/.java_pid" + cliPID(jvm)) })
+	t.Cleanup(func() { _ = os.Remove("/tmp/.java_pid" + jvm.PID()) })
 	return jvm
 }
 
@@ -41,7 +41,7 @@ func attachEndsUndisturbed(t testing.TB, jvm *jvmtest.JVM) {
 func TestAttachLoadsTheAgentOnce(t *testing.T) {
 	jvmtest.Each(t, func(t *testing.T, jdk jvmtest.JDK) {
 		jvm := attachTarget(t, jdk, jvmtest.Run{Main: []string{"CpuKinds", "threads"}})
-		pid := cliPID(jvm)
+		pid := jvm.PID()
 		cliWantRow(t, pid, "no - CpuKinds")
 		cliRun(t, "top", pid).want(1, "goagent attach "+pid)
 
@@ -75,7 +75,7 @@ func TestAttachLoadsTheAgentOnce(t *testing.T) {
 func TestAttachReportsProbesThatNeedStartUp(t *testing.T) {
 	t.Parallel()
 	jvm := attachTarget(t, jvmtest.Default(t), jvmtest.Run{})
-	url := cliRun(t, "attach", cliPID(jvm), "listen=0", "break=Idle.main").want(1, "-agentpath")
+	url := cliRun(t, "attach", jvm.PID(), "listen=0", "break=Idle.main").want(1, "-agentpath")
 	if up := jvmtest.Scrape(t, strings.TrimSpace(url)+"/metrics").Sum("goagent_probe_up", "probe", "gc"); up != 1 {
 		t.Error("the other probes do not run")
 	}
@@ -88,7 +88,7 @@ func TestAttachToAJVMThatIsStarting(t *testing.T) {
 		jvm := jdk.Start(t, jvmtest.Run{NoAgent: true, Flags: flags, Main: []string{"Idle"}})
 		paused := filepath.Join(jvm.Dir, "paused")
 		jvm.Until(func() error { _, err := os.Stat(paused); return err })
-		command := cliCommand(t, "attach", cliPID(jvm), "listen=0")
+		command := cliCommand(t, "attach", jvm.PID(), "listen=0")
 		jvmtest.Must(t, command.Start())
 		jvm.Until(func() error { // It opens the library just before it starts to wait.
 			links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", command.Process.Pid))
@@ -118,12 +118,12 @@ func TestAttachRespectsTheJVMsFlags(t *testing.T) {
 		}
 		for words, run := range refusals {
 			jvm := attachTarget(t, jdk, run)
-			cliRun(t, "attach", cliPID(jvm), "listen=0").want(1, words)
+			cliRun(t, "attach", jvm.PID(), "listen=0").want(1, words)
 			attachEndsUndisturbed(t, jvm)
 		}
 		// SIGQUIT would kill this one. It opens its socket as it starts.
 		jvm := attachTarget(t, jdk, jvmtest.Run{Flags: []string{"-Xrs"}})
-		cliRun(t, "attach", cliPID(jvm), "listen=0").want(0, "")
+		cliRun(t, "attach", jvm.PID(), "listen=0").want(0, "")
 		attachEndsUndisturbed(t, jvm)
 	})
 }
@@ -145,15 +145,15 @@ func TestAttachSignalsOnlyAJVMThatIsReady(t *testing.T) {
 	cliRun(t, "attach", pid).want(1, "there is no process")
 
 	jvm := attachTarget(t, jvmtest.Default(t), jvmtest.Run{Flags: []string{"-Xrs"}})
-	threads, err := os.ReadDir("/proc/" + cliPID(jvm) + "/task")
+	threads, err := os.ReadDir("/proc/" + jvm.PID() + "/task")
 	jvmtest.Must(t, err)
-	thread := threads[slices.IndexFunc(threads, func(entry os.DirEntry) bool { return entry.Name() != cliPID(jvm) })]
+	thread := threads[slices.IndexFunc(threads, func(entry os.DirEntry) bool { return entry.Name() != jvm.PID() })]
 	cliRun(t, "attach", thread.Name()).want(1, "is a thread of process")
-	cliRun(t, "attach", cliPID(jvm), strings.Repeat("x", 2000)).want(1, "1024 at most")
-	jvm.Until(func() error { return os.Remove("/tmp/.java_pid" + cliPID(jvm)) })
-	cliRun(t, "attach", cliPID(jvm), "listen=0").want(1, "-Xrs")
+	cliRun(t, "attach", jvm.PID(), strings.Repeat("x", 2000)).want(1, "1024 at most")
+	jvm.Until(func() error { return os.Remove("/tmp/.java_pid" + jvm.PID()) })
+	cliRun(t, "attach", jvm.PID(), "listen=0").want(1, "-Xrs")
 	jvmtest.Must(t, jvm.Process.Signal(syscall.SIGSTOP))
-	cliRun(t, "attach", cliPID(jvm), "listen=0").want(1, "is stopped")
+	cliRun(t, "attach", jvm.PID(), "listen=0").want(1, "is stopped")
 	jvmtest.Must(t, jvm.Process.Signal(syscall.SIGCONT))
 	attachEndsUndisturbed(t, jvm)
 }

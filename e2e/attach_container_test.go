@@ -44,7 +44,7 @@ func attachContained(t *testing.T, jdk jvmtest.JDK, namespaces ...string) (jvm *
 		exec setpriv --reuid=%d --regid=%[1]d --clear-groups --pdeathsig=keep /tmp/jdk/bin/java -cp /tmp/classes Idle`, attachUser)
 	hidden := filepath.Dir(jvmtest.Built(t, "libgoagent.so"))
 	jvm = attachTarget(t, jdk, jvmtest.Run{Wrapper: append(unshare, "sh", "-c", script, "sh", jdk.Home, jdk.Workloads(t), hidden)})
-	return jvm, strings.TrimSpace(profileProc(t, jvm, "task/"+cliPID(jvm)+"/children"))
+	return jvm, strings.TrimSpace(profileProc(t, jvm, "task/"+jvm.PID()+"/children"))
 }
 
 func TestAttachToAnotherUserInAContainer(t *testing.T) {

@@ -97,7 +97,7 @@ func TestCommandFindsAnInstalledLibrary(t *testing.T) {
 		jvmtest.Must(t, exec.Command("install", "-D", jvmtest.Built(t, name), filepath.Join(prefix, directory, name)).Run())
 	}
 	attach := func() cliResult {
-		return cliFinish(t, exec.Command(filepath.Join(prefix, "bin/goagent"), "attach", cliPID(jvm), "listen=0"))
+		return cliFinish(t, exec.Command(filepath.Join(prefix, "bin/goagent"), "attach", jvm.PID(), "listen=0"))
 	}
 	install("goagent", "bin")
 	attach().want(1, "there is no library at")
@@ -109,7 +109,7 @@ func TestCommandSavesProfiles(t *testing.T) {
 	t.Parallel()
 	jvm := jvmtest.Default(t).Start(t, jvmtest.Run{Main: []string{"CpuKinds", "threads"}})
 	jvm.Await("^ready")
-	command := cliCommand(t, "profile", cliPID(jvm), "--seconds=2")
+	command := cliCommand(t, "profile", jvm.PID(), "--seconds=2")
 	name := strings.TrimSpace(cliFinish(t, command).want(0, "0 of 2 s"))
 	content, err := os.ReadFile(filepath.Join(command.Dir, name))
 	jvmtest.Must(t, err)

@@ -45,7 +45,7 @@ func TestTopNamesWaitersAndHolders(t *testing.T) {
 		return *present
 	}
 	before := settings()
-	command := cliCommand(t, "top", cliPID(jvm), "--interval", "200ms")
+	command := cliCommand(t, "top", jvm.PID(), "--interval", "200ms")
 	command.Stdin, command.Stdout, command.Env = terminal, terminal, []string{"TERM=xterm"}
 	jvmtest.Must(t, command.Start())
 	awaitDrawn := func(pattern string) {

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/google/pprof/profile"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
@@ -90,11 +89,8 @@ func TestOddNamesStayText(t *testing.T) {
 			t.Errorf("/debug/deadlocks lacks the odd thread: %s", body)
 		}
 		for _, name := range []string{"block", "goroutine"} {
-			_, body := jvm.Get("/debug/pprof/" + name)
-			parsed, err := profile.ParseData([]byte(body))
-			jvmtest.Must(t, err)
 			found := false
-			for _, function := range parsed.Function {
+			for _, function := range profileAt(t, jvm, name).Function {
 				found = found || isOdd(function.Name)
 			}
 			if !found {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -39,12 +38,7 @@ func TestJITReplayOnAttachCountsEachCompilationOnce(t *testing.T) {
 		jvm := jdk.Start(t, jvmtest.Run{NoAgent: true, Flags: flags, Main: jitJavac(t, "CompileSources")})
 		jvm.Await("^compiled 1")
 		jvm.Send("compile during the replay")
-		library, options := jvmtest.Built(t, "libgoagent.so"), "listen=127.0.0.1:0,address-file=address"
-		if jdk.Version > 8 {
-			jitJcmd(t, jdk, jvm, "JVMTI.agent_load", library, `"`+options+`"`)
-		} else { // Its jcmd cannot load an agent.
-			jvmtest.Must(t, exec.Command(jvmtest.NeedTool(t, "jattach"), fmt.Sprint(jvm.Process.Pid), "load", library, "true", options).Run())
-		}
+		jvm.Attach("")
 		jvm.Await("^compiled 2")
 		metrics := jvm.ScrapeUntil(func(metrics jvmtest.Metrics) error { return jitAgreesWithLog(metrics, jvm.Stdout()) })
 		if wrong := metrics.Sum("jvm_jit_relocations_total") + metrics.Sum("jvm_jit_unloads_total"); wrong != 0 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -80,14 +79,4 @@ func jitHistory(t *testing.T, jvm *jvmtest.JVM, method string) []jitCode {
 	var report struct{ History []jitCode }
 	jvmtest.Must(t, json.Unmarshal([]byte(body), &report))
 	return report.History
-}
-
-func jitJcmd(t *testing.T, jdk jvmtest.JDK, jvm *jvmtest.JVM, command ...string) string {
-	t.Helper()
-	arguments := append([]string{"-J-XX:TieredStopAtLevel=1", strconv.Itoa(jvm.Process.Pid)}, command...)
-	output, err := exec.Command(jdk.Tool("jcmd"), arguments...).CombinedOutput()
-	if err != nil {
-		t.Fatalf("jcmd %v: %v\n%s", command, err, output)
-	}
-	return string(output)
 }

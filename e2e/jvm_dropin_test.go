@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,7 +20,6 @@ import (
 const jvmSharedFamilies = `^(process_|jvm_(memory|buffer_pool|gc_collection|classes|compilation|threads|runtime|native_memory)_)`
 
 func TestMetricsEqualTheJMXExporters(t *testing.T) {
-	jar := peers.Fetch(t, peers.JMXExporter)
 	jvmtest.Each(t, func(t *testing.T, jdk jvmtest.JDK) {
 		collectors := []string{"G1", "Parallel", "Serial", "Z", "Shenandoah"}
 		if all := jvmtest.JDKs(t); len(all) > 3 && !slices.Contains([]int{8, 17, 25}, jdk.Version) {
@@ -44,23 +40,17 @@ func TestMetricsEqualTheJMXExporters(t *testing.T) {
 						jvmtest.Missing(t, "Shenandoah, which some vendors leave out,")
 					}
 				}
-				jvmCompareAgents(t, jdk, jar, collector, flags)
+				jvmCompareAgents(t, jdk, collector, flags)
 			})
 		}
 	})
 }
 
-func jvmCompareAgents(t *testing.T, jdk jvmtest.JDK, jar, collector string, flags []string) {
-	config := filepath.Join(t.TempDir(), "config.yaml")
-	jvmtest.Must(t, os.WriteFile(config, []byte(`excludeObjectNames: ["*:*"]`), 0o600))
-	// The JMX exporter cannot say which port it took.
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	jvmtest.Must(t, err)
-	address := listener.Addr().String()
-	jvmtest.Must(t, listener.Close())
+func jvmCompareAgents(t *testing.T, jdk jvmtest.JDK, collector string, flags []string) {
+	theirFlag, address := peers.JMXExporter(t, peers.JVMMetricsOnly)
 	url := "http://" + address + "/metrics"
 
-	p := startJVMPuppet(t, jdk, jvmtest.Run{Flags: append(flags, "-javaagent:"+jar+"="+address+":"+config)})
+	p := startJVMPuppet(t, jdk, jvmtest.Run{Flags: append(flags, theirFlag)})
 	p.do("wait 3", "sleep 5", "block 2", "buffers 5000", "classes 20")
 	jvmtest.Scrape(t, url)
 	// Allocated bytes are exact only with a poll between two collections of one collector, and

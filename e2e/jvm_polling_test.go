@@ -143,15 +143,7 @@ func TestPollingAfterAnAttach(t *testing.T) {
 	jvmtest.Each(t, func(t *testing.T, jdk jvmtest.JDK) {
 		p := startJVMPuppet(t, jdk, jvmtest.Run{NoAgent: true, Flags: []string{"-XX:+UseSerialGC", "-Xmn5m"}})
 		p.do("buffers 100", "allocate 100")
-		const options = "listen=127.0.0.1:0,address-file=address,interval=100ms"
-		pid, library := fmt.Sprint(p.Process.Pid), jvmtest.Built(t, "libgoagent.so")
-		attach := exec.Command(jdk.Tool("jcmd"), pid, "JVMTI.agent_load", library, `"`+options+`"`)
-		if jdk.Version == 8 { // Its jcmd cannot load an agent.
-			attach = exec.Command(jvmtest.NeedTool(t, "jattach"), pid, "load", library, "true", options)
-		}
-		if output, err := attach.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %v\n%s", attach, err, output)
-		}
+		p.Attach("interval=100ms")
 		metrics := p.fresh()
 		jvmCheckBasics(t, metrics)
 		jvmCheckProbesUp(t, metrics, jvmProbeNames...)

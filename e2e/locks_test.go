@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/pprof/profile"
-
 	"github.com/goagent/goagent/internal/jvmtest"
 )
 
@@ -71,9 +69,7 @@ func TestHotLockNamesWaiterAndHolder(t *testing.T) {
 }
 
 func checkLockProfile(t *testing.T, jvm *jvmtest.JVM, name, method string, seconds float64) error {
-	_, body := jvm.Get("/debug/pprof/" + name)
-	parsed, err := profile.ParseData([]byte(body))
-	jvmtest.Must(t, err)
+	parsed := profileAt(t, jvm, name)
 	total, underMethod := 0.0, 0.0
 	for _, sample := range parsed.Sample {
 		total += float64(sample.Value[1]) / 1e9

@@ -57,7 +57,7 @@ func TestPerfMapHoldsTheLiveCodeAndNoOther(t *testing.T) {
 		jvm.Await("^done")
 		codeList := ""
 		if jdk.Version > 8 { // JDK 8 cannot list its code.
-			codeList = jitJcmd(t, jdk, jvm, "Compiler.codelist")
+			codeList = jvm.Jcmd("Compiler.codelist")
 		}
 		inUse := regexp.MustCompile(`(?m)^\d+ 1 0 (java\.[\w.$<>]+)\(.*, 0x(\w+) - `).FindAllStringSubmatch(codeList, -1)
 		if jdk.Version > 8 && len(inUse) < 20 {

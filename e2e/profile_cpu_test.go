@@ -188,7 +188,7 @@ func TestCPUProfileGivesWayToAsyncProfiler(t *testing.T) {
 	jvm.Await("^ready")
 	answer, _ := profileStart(t, jvm, 300)
 	profileAwaitSampling(t, jvm, true)
-	attachJcmd(t, jdk, jvm, "JVMTI.agent_load", library, `"start,event=itimer,collapsed,file=theirs"`)
+	jvm.Jcmd("JVMTI.agent_load", library, `"start,event=itimer,collapsed,file=theirs"`)
 	profileWantConflict(t, <-answer, "libasyncProfiler.so")
 	profileRefused(t, jvm, "libasyncProfiler.so")
 	if timers := profileProc(t, jvm, "timers"); timers != "" || !profileCatchesSignal(t, jvm) {
@@ -203,7 +203,7 @@ func TestCPUProfileGivesWayToJFR(t *testing.T) {
 		jvm := jdk.Start(t, jvmtest.Run{Main: []string{"Idle"}})
 		jvm.Await("^ready")
 		profileAt(t, jvm, "profile?seconds=1")
-		attachJcmd(t, jdk, jvm, "JFR.start", "jdk.CPUTimeSample#enabled=true")
+		jvm.Jcmd("JFR.start", "jdk.CPUTimeSample#enabled=true")
 		profileRefused(t, jvm, "JFR")
 		jvm.Succeed()
 	})

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -37,7 +36,7 @@ func attachWith(t *testing.T, command, library string) *jvmtest.JVM {
 	t.Helper()
 	jvm := jvmtest.Default(t).Start(t, jvmtest.Run{NoAgent: true, Main: []string{"Idle"}})
 	jvm.Await("^(ready|done)")
-	pid := strconv.Itoa(jvm.Process.Pid)
+	pid := jvm.PID()
 	releaseStep(t, `"$1" attach "$2" "listen=127.0.0.1:0,address-file=$3/address"`, command, pid, jvm.Dir)
 	releaseStep(t, `grep -qF "$1" "/proc/$2/maps"`, library, pid)
 	jvm.AwaitAtLeast(1, "jvm_threads_current")

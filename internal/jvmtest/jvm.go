@@ -20,6 +20,9 @@ import (
 // Patience is how long anything may take before a test gives up. It allows for a loaded machine.
 const Patience = 90 * time.Second
 
+// ownOptions pick a free port, and tell Address of it.
+const ownOptions = "listen=127.0.0.1:0,address-file=address,"
+
 // Run describes a JVM to start.
 type Run struct {
 	// Options follow the harness's own, which pick a free port; later ones win.
@@ -46,6 +49,7 @@ type JVM struct {
 	Process *os.Process
 
 	t              testing.TB
+	jdk            JDK
 	stdin          io.WriteCloser
 	stdout, stderr output
 	exited         chan struct{}
@@ -61,11 +65,11 @@ func (j JDK) Workloads(t testing.TB) string {
 // Start starts a JVM.
 func (j JDK) Start(t testing.TB, run Run) *JVM {
 	t.Helper()
-	jvm := &JVM{Dir: t.TempDir(), t: t, exited: make(chan struct{})}
+	jvm := &JVM{Dir: t.TempDir(), t: t, jdk: j, exited: make(chan struct{})}
 	line := append(append(append([]string{}, run.Wrapper...), j.Tool("java")), run.Before...)
 	if !run.NoAgent {
 		library := cmp.Or(run.Library, Built(t, "libgoagent.so"))
-		line = append(line, "-agentpath:"+library+"=listen=127.0.0.1:0,address-file=address,"+run.Options)
+		line = append(line, "-agentpath:"+library+"="+ownOptions+run.Options)
 	}
 	if run.Classpath == "" {
 		run.Classpath = j.Workloads(t)

@@ -12,9 +12,6 @@ import (
 	"github.com/goagent/goagent/internal/jvmtest"
 )
 
-// JMXExporter is the Prometheus JMX exporter's Java agent.
-const JMXExporter = "io.prometheus.jmx:jmx_prometheus_javaagent:1.0.1"
-
 var fetching sync.Mutex
 
 // Fetch returns the path of a jar from Maven Central, given as GROUP:ARTIFACT:VERSION, and keeps it
