@@ -37,6 +37,21 @@ linters:
             - {pkg: github.com/goagent/goagent/agent/internal/service, desc: the service wires the probes}
             - {pkg: github.com/goagent/goagent/exporter$, desc: probes publish snapshots}
             - {pkg: github.com/prometheus, desc: probes publish snapshots}
+        beneath-the-probes:
+          files:
+            - "${base-path}/agent/internal/{breakpoint,classfile,hotspot,java,javathread,logging,management,options,stacks}/*.go"
+            - "${base-path}/agent/internal/probe/*.go"
+          deny:
+            - {pkg: github.com/goagent/goagent/agent/internal/probe/, desc: what probes share knows none of them}
+            - {pkg: github.com/goagent/goagent/agent/internal/natives, desc: what probes share knows none of them}
+        each-probe:
+          files: ["${base-path}/agent/internal/probe/**"]
+          deny:
+            - {pkg: github.com/goagent/goagent/agent/internal/natives, desc: the natives use the probes}
+        beneath-the-bindings:
+          files: ["${base-path}/internal/{abi,beacon,guest,mutf8,version}/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, golang.org/x/sys/unix, github.com/goagent/goagent/internal/]
         exporter-and-command:
           files: ["${base-path}/exporter/**", "${base-path}/agent/goagent/**", "!$test"]
           deny:
