@@ -19,7 +19,7 @@ import (
 
 // DumpProbe writes jit-PID.dump, for perf inject.
 var DumpProbe = &probe.Probe{
-	Name: "jitdump", Summary: "Logs all compiled code to /tmp/jit-PID.dump, for perf inject --jit.",
+	Name: "jitdump", Summary: "Logs all compiled code to jit-PID.dump, in $JITDUMPDIR or /tmp, for perf inject --jit.",
 	NeedsJVMTI: true, Start: startDump,
 }
 
