@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -27,7 +26,7 @@ func (c *contest) findShare(g *guest) report.Estimate {
 	}
 	c.warm(g)
 	data := filepath.Join(g.Dir, "perf.data")
-	record := exec.CommandContext(g.s.Context(), perf, "record", "-q", "-N", "-e", "cpu-clock", "-F", "3999", "-g", "-o", data, "-p", strconv.Itoa(g.Process.Pid))
+	record := exec.CommandContext(g.s.Context(), perf, "record", "-q", "-N", "-e", "cpu-clock", "-F", "3999", "-g", "-o", data, "-p", g.PID())
 	jvmtest.Must(g.s, record.Start())
 	time.Sleep(time.Second) // perf starts up.
 	end, length := c.begin(g), 2*c.length

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,15 +16,14 @@ import (
 
 const module = "github.com/goagent/goagent"
 
-func run(t *testing.T, directory, program string, args ...string) string {
+func runGo(t *testing.T, directory string, args ...string) {
 	t.Helper()
-	command := exec.Command(program, args...)
+	command := exec.Command("go", args...)
 	command.Dir = directory
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %v\n%s", command, err, output)
 	}
-	return string(output)
 }
 
 func read(t *testing.T, path string) string {
@@ -38,7 +36,7 @@ func read(t *testing.T, path string) string {
 func build(t *testing.T, directory string) (library string) {
 	t.Helper()
 	library = filepath.Join(t.TempDir(), "libexample.so")
-	run(t, directory, "go", "build", "-buildmode=c-shared", "-o", library)
+	runGo(t, directory, "build", "-buildmode=c-shared", "-o", library)
 	return library
 }
 
@@ -49,9 +47,9 @@ func buildOutside(t *testing.T, source string) (library string) {
 	jvmtest.Must(t, os.WriteFile(filepath.Join(directory, "main.go"), []byte(source), 0o644))
 	// With the checksums at hand, Go need not ask the network for them.
 	jvmtest.Must(t, os.WriteFile(filepath.Join(directory, "go.sum"), []byte(read(t, "../go.sum")), 0o644))
-	run(t, directory, "go", "mod", "init", "example.com/outside")
-	run(t, directory, "go", "mod", "edit", "-replace", module+"="+jvmtest.Path(t))
-	run(t, directory, "go", "mod", "tidy")
+	runGo(t, directory, "mod", "init", "example.com/outside")
+	runGo(t, directory, "mod", "edit", "-replace", module+"="+jvmtest.Path(t))
+	runGo(t, directory, "mod", "tidy")
 	return build(t, directory)
 }
 
@@ -96,10 +94,9 @@ func TestHistogramAgreesWithJcmd(t *testing.T) {
 	jvmtest.Each(t, func(t *testing.T, jdk jvmtest.JDK) {
 		jvm := startShop(t, jdk, library)
 		jvm.Await("^price")
-		pid := strconv.Itoa(jvm.Process.Pid)
 		jvmtest.Must(t, jvm.Process.Signal(syscall.SIGQUIT)) // JDK 8's jcmd has no JVMTI.data_dump.
 		got := jvm.Await(`^ *(\d+) +(\d+)  LShop\$Order;`)[1:]
-		histogram := run(t, ".", jdk.Tool("jcmd"), pid, "GC.class_histogram")
+		histogram := jvm.Jcmd("GC.class_histogram")
 		want := regexp.MustCompile(`(54321) +(\d+) +Shop\$Order\n`).FindStringSubmatch(histogram)
 		if want == nil || !slices.Equal(got, want[1:]) {
 			t.Errorf("counted %v objects and bytes; jcmd has %q", got, want)

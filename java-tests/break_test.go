@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -123,11 +121,7 @@ func TestAttachingIsTooLate(t *testing.T) {
 	each(t, func(t *testing.T, jdk jvmtest.JDK) {
 		jdk.Require(t, 9, "jcmd's JVMTI.agent_load")
 		jvm := pass(t, jdk, jvmtest.Run{NoAgent: true, Main: []string{"Hits", "once"}})
-		jcmd := exec.Command(jdk.Tool("jcmd"), strconv.Itoa(jvm.Process.Pid), "JVMTI.agent_load",
-			jvmtest.Built(t, "libgoagent.so"), `"listen=off,api,break=Hits.step"`)
-		if output, err := jcmd.CombinedOutput(); err != nil {
-			t.Fatalf("jcmd: %v\n%s", err, output)
-		}
+		jvm.Jcmd("JVMTI.agent_load", jvmtest.Built(t, "libgoagent.so"), `"listen=off,api,break=Hits.step"`)
 		jvm.Await("breakpoints probe is off: it needs the agent from start-up")
 		jvm.Await("natives probe is off: it needs the agent from start-up")
 	})
